@@ -1,0 +1,42 @@
+/* The forms that data takes: dense matrices and edges. */
+#ifndef CLUSTR_DATA_H
+#define CLUSTR_DATA_H
+
+#include <clustr/base.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    CLUSTR_FLOAT64 = 0,
+    CLUSTR_FLOAT32 = 1
+};
+
+/* A view of the caller's array, with one point a row. Element (i, j) is
+ * data[i * row_stride + j * column_stride]: strides count elements, and may be negative.
+ *
+ * Limits: 2^31 - 2^16 rows over all ranks, 2^24 columns, and finite values of magnitude up to
+ * 1e300. A rank without rows may leave `data` NULL and `columns` 0. */
+typedef struct clustr_matrix {
+    size_t size;
+    const void *data;
+    int64_t rows;
+    int64_t columns;
+    int64_t type;          /* CLUSTR_FLOAT64 (the default) or CLUSTR_FLOAT32 */
+    int64_t row_stride;    /* default: columns * column_stride */
+    int64_t column_stride; /* default: 1 */
+} clustr_matrix;
+
+/* An undirected edge. Edges come in arrays, so this struct has no size and will never grow. */
+typedef struct clustr_edge {
+    int64_t u;
+    int64_t v;
+    double weight;
+} clustr_edge;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

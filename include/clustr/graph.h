@@ -1,0 +1,57 @@
+/* Sparse undirected graphs of affinities. */
+#ifndef CLUSTR_GRAPH_H
+#define CLUSTR_GRAPH_H
+
+#include <clustr/context.h>
+#include <clustr/data.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* A graph keeps its own copy of the input, and never changes. With a communicator, each rank holds
+ * some of the vertices. */
+typedef struct clustr_graph clustr_graph;
+
+enum {
+    CLUSTR_INT64 = 0,
+    CLUSTR_INT32 = 1
+};
+
+/* A view of a square matrix in compressed sparse rows. With a communicator, it holds this rank's
+ * rows, and columns are numbered over all ranks. */
+typedef struct clustr_csr {
+    size_t size;
+    int64_t rows;
+    const void *offsets; /* rows + 1 of index_type */
+    const void *columns; /* of index_type, in any order */
+    const void *values;  /* of value_type; NULL makes every entry 1 */
+    int64_t index_type;  /* CLUSTR_INT64 (the default) or CLUSTR_INT32 */
+    int64_t value_type;  /* CLUSTR_FLOAT64 (the default) or CLUSTR_FLOAT32 */
+} clustr_csr;
+
+/* Vertex i is row i. Repeated entries add up, and an entry stored on one side only is mirrored.
+ * Two sides that differ beyond rounding are an error. */
+CLUSTR_API clustr_status clustr_graph_from_csr(clustr_context *context, const clustr_csr *matrix,
+                                               clustr_graph **graph);
+
+/* The vertices are the ids that appear, which can be any integers, in rising order. Direction is
+ * dropped, and a pair given more than once keeps its largest weight. Each rank brings any part of
+ * the list. */
+CLUSTR_API clustr_status clustr_graph_from_edges(clustr_context *context, const clustr_edge *edges,
+                                                 int64_t count, clustr_graph **graph);
+
+/* How many vertices this rank holds. Labels and embeddings have a row for each. */
+CLUSTR_API int64_t clustr_graph_size(const clustr_graph *graph);
+
+/* Their ids, valid as long as the graph is. */
+CLUSTR_API const int64_t *clustr_graph_ids(const clustr_graph *graph);
+
+/* NULL is allowed. A graph may outlive its context, but not the context's allocator. */
+CLUSTR_API void clustr_graph_destroy(clustr_graph *graph);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
