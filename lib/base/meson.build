@@ -1,0 +1,1 @@
+sources += files('arena.c', 'error.c', 'sized.c', 'sort.c', 'version.c')

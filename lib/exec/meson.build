@@ -1,0 +1,1 @@
+sources += files('collective.c', 'context.c', 'cpus.c', 'parallel.c', 'pool.c')

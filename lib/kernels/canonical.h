@@ -1,0 +1,47 @@
+/* The one float64 distance that makes every close decision. It depends on its two rows alone: the
+ * order of summation is fixed and nothing is fused, so every build gives the same bits. */
+#ifndef KERNELS_CANONICAL_H
+#define KERNELS_CANONICAL_H
+
+#include <math.h>
+#include <stdint.h>
+
+enum {
+    CANONICAL_STRIPES = 8
+};
+
+/* The sum of ((a - b) * scale)^2. Whole groups of eight columns go into eight sums, which any
+ * vector width can keep; the remaining columns follow one by one. */
+static inline __attribute__((always_inline)) double
+canonical_scaled_square(const double *a, const double *b, int64_t d, double scale)
+{
+    double sum = 0;
+    int64_t j = 0;
+    if (d >= CANONICAL_STRIPES) {
+        double s[CANONICAL_STRIPES] = {0};
+        for (; j + CANONICAL_STRIPES <= d; j += CANONICAL_STRIPES)
+            for (int stripe = 0; stripe < CANONICAL_STRIPES; stripe++) {
+                const double difference = (a[j + stripe] - b[j + stripe]) * scale;
+                s[stripe] += difference * difference;
+            }
+        sum = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+    }
+    for (; j < d; j++) {
+        const double difference = (a[j] - b[j]) * scale;
+        sum += difference * difference;
+    }
+    return sum;
+}
+
+/* The Euclidean distance, right at any scale. It is zero only between equal rows. */
+static inline double canonical_distance(const double *a, const double *b, int64_t d)
+{
+    const double square = canonical_scaled_square(a, b, d, 1);
+    /* In this range nothing overflowed, and what underflowed is far below the last bit. */
+    if (square >= 0x1p-900 && square < INFINITY)
+        return sqrt(square);
+    const double scale = square < 1 ? 0x1p600 : 0x1p-600;
+    return sqrt(canonical_scaled_square(a, b, d, scale)) / scale;
+}
+
+#endif

@@ -1,0 +1,34 @@
+project(
+  'libclustr',
+  'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'optimization=3', 'debug=true', 'warning_level=2'],
+)
+
+cc = meson.get_compiler('c')
+if cc.sizeof('void *') != 8
+  error('libclustr needs a 64-bit target')
+endif
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  cc.get_supported_arguments('-Wshadow', '-Wvla', '-Wmissing-prototypes', '-Wstrict-prototypes'),
+  language: 'c',
+)
+
+subdir('include')
+subdir('lib')
+subdir('pkgconfig')
+if not get_option('cli').disabled()
+  subdir('cli')
+endif
+if get_option('examples')
+  subdir('examples')
+endif
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if cmocka.found()
+  subdir('tests')
+endif

@@ -1,0 +1,35 @@
+# Tests that need public data sets look for them here, and skip themselves without.
+test_data = meson.project_source_root() / '..' / 'shared' / 'data'
+test_environment = {'CLUSTR_TEST_DATA': test_data, 'OPENBLAS_NUM_THREADS': '1'}
+
+support_dependencies = [cmocka, dependency('jansson', required: get_option('tests')), clustr_internal_dep]
+support_dep = declare_dependency(
+  link_with: static_library(
+    'support',
+    files('support/contexts.c', 'support/data.c', 'support/faults.c', 'support/ranks.c'),
+    dependencies: support_dependencies,
+  ),
+  include_directories: include_directories('.'),
+  dependencies: support_dependencies,
+)
+
+# A folder lists its cmocka programs in `programs`, and what they share in `helpers`.
+foreach folder : [
+  'base', 'exec', 'points', 'graph', 'eigen', 'mst', 'kmeans', 'dendrogram', 'spectral',
+]
+  programs = []
+  helpers = []
+  subdir(folder)
+  foreach name : programs
+    program = executable(
+      folder + '_' + name,
+      [folder / 'test_' + name + '.c', helpers],
+      dependencies: support_dep,
+    )
+    test(name, program, suite: ['library', folder], env: test_environment, timeout: 300)
+  endforeach
+endforeach
+
+subdir('cli')
+subdir('mpi')
+subdir('install')
