@@ -1,0 +1,58 @@
+# shellcheck shell=bash
+# Set-up that the other scripts share. Source it: it moves to the top of the project and defines
+# the functions below. CLUSTR_BUILD names the build folder; the default is build.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+CLUSTR_BUILD=$(realpath -m "${CLUSTR_BUILD:-build}")
+export CLUSTR_BUILD
+
+# What the library and the command need, under Debian's names.
+BUILD_PACKAGES=(gcc libc6-dev meson pkg-config libopenblas-dev liblapacke-dev libarpack2-dev
+    libcsv-dev zlib1g-dev)
+
+# install_packages [EXTRA...]: installs whichever of BUILD_PACKAGES and the extras are missing.
+install_packages() {
+    local wanted=("${BUILD_PACKAGES[@]}" "$@") missing=() package
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu. Install your system's versions of: ${wanted[*]}"
+        return
+    fi
+    for package in "${wanted[@]}"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status} ' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    echo "Installing with apt-get: ${missing[*]}"
+    "${apt[@]}" update
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build [MESON_OPTION...]: configures $CLUSTR_BUILD and compiles it. An existing folder is
+# configured again, so that it finds packages installed since.
+build() {
+    local again=() log
+    [[ ! -f $CLUSTR_BUILD/build.ninja ]] || again=(--reconfigure)
+    echo "Building in $CLUSTR_BUILD"
+    log=$(meson setup "${again[@]}" "$CLUSTR_BUILD" "$@" 2>&1) || {
+        echo "$log" >&2
+        return 1
+    }
+    ninja -C "$CLUSTR_BUILD" --quiet
+}
+
+# use_python FOLDER REQUIREMENTS: makes a virtual environment with those packages, unless it has
+# them already, and puts it first on the PATH.
+use_python() {
+    local folder=$PWD/$1 stamp=$PWD/$1/${2//\//-}
+    if ! cmp -s "$2" "$stamp"; then
+        echo "Installing $2 with pip into $1"
+        [[ -x $folder/bin/pip ]] || python3 -m venv "$folder"
+        "$folder/bin/pip" install --quiet --requirement "$2"
+        cp "$2" "$stamp"
+    fi
+    PATH=$folder/bin:$PATH
+}
