@@ -1,1 +1,2 @@
-sources += files('collective.c', 'context.c', 'cpus.c', 'parallel.c', 'pool.c')
+sources +=
+    files('buckets.c', 'collective.c', 'context.c', 'cpus.c', 'parallel.c', 'pool.c', 'sort.c', )
