@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 /* A graph keeps its own copy of the input, and never changes. With a communicator, each rank holds
- * some of the vertices. */
+ * some of the vertices. Affinities are from 0, which is no edge, to 1e300. A graph has at most
+ * 2^31 - 2^16 vertices. */
 typedef struct clustr_graph clustr_graph;
 
 enum {
@@ -35,6 +36,17 @@ typedef struct clustr_csr {
 CLUSTR_API clustr_status clustr_graph_from_csr(clustr_context *context, const clustr_csr *matrix,
                                                clustr_graph **graph);
 
+/* The same for a dense square matrix of affinities. */
+CLUSTR_API clustr_status clustr_graph_from_dense(clustr_context *context,
+                                                 const clustr_matrix *matrix, clustr_graph **graph);
+
+/* Joins each point to its exact nearest `neighbors` (0 for the default, 10), with affinities that
+ * are scaled by the spacing around both ends, so that there is no width to tune. A repeated row is
+ * joined to its first copy alone. Vertex i is row i. */
+CLUSTR_API clustr_status clustr_graph_from_points(clustr_context *context,
+                                                  const clustr_matrix *points, int64_t neighbors,
+                                                  clustr_graph **graph);
+
 /* The vertices are the ids that appear, which can be any integers, in rising order. Direction is
  * dropped, and a pair given more than once keeps its largest weight. Each rank brings any part of
  * the list. */
@@ -46,6 +58,10 @@ CLUSTR_API int64_t clustr_graph_size(const clustr_graph *graph);
 
 /* Their ids, valid as long as the graph is. */
 CLUSTR_API const int64_t *clustr_graph_ids(const clustr_graph *graph);
+
+/* Lists the edges from this rank's vertices to those of equal or higher id, in rising order of
+ * (u, v), and returns their count. With `edges` NULL, it only counts. */
+CLUSTR_API int64_t clustr_graph_edges(const clustr_graph *graph, clustr_edge *edges);
 
 /* NULL is allowed. A graph may outlive its context, but not the context's allocator. */
 CLUSTR_API void clustr_graph_destroy(clustr_graph *graph);
