@@ -1,2 +1,9 @@
-sources +=
-    files('buckets.c', 'collective.c', 'context.c', 'cpus.c', 'parallel.c', 'pool.c', 'sort.c', )
+sources += files(
+  'buckets.c',
+  'collective.c',
+  'context.c',
+  'cpus.c',
+  'parallel.c',
+  'pool.c',
+  'sort.c',
+)
