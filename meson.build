@@ -27,8 +27,14 @@ endif
 if get_option('examples')
   subdir('examples')
 endif
+if get_option('python')
+  subdir('bindings/python')
+endif
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if cmocka.found()
   subdir('tests')
+endif
+if get_option('bench')
+  subdir('bench')
 endif

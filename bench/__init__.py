@@ -1,0 +1,1 @@
+"""libclustr beside its peers. Start it with bench/run."""

@@ -1,0 +1,139 @@
+"""k-means: a fixed number of steps from given centres, and each library's defaults.
+
+Each job returns centres, and is scored by their inertia in float64. No peer may sample the rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from .. import inputs
+from ..model import Case, Contender, Data, Family, Job, Maker, Source, at_most
+
+# From given centres only rounding, empty clusters and SuperKMeans's own start set results apart.
+# With defaults so does the luck of the seeding.
+FIXED_EXCESS = 0.01
+DEFAULTS_EXCESS = 0.02
+
+SCORE_BLOCK = 4096
+
+
+def _fit(estimator: Callable[..., Any], data: Data, steps: int | None, **options: Any) -> Job:
+    if steps:
+        options |= {"init": data["start"], "n_init": 1, "max_iter": steps, "tol": 0}
+    model = partial(estimator, len(data["start"]), random_state=int(data["seed"]), **options)
+    return lambda: model().fit(data["X"]).cluster_centers_
+
+
+def ours(data: Data, threads: int, steps: int | None) -> Job:
+    import clustr
+
+    return _fit(clustr.KMeans, data, steps, threads=threads)
+
+
+def scikit_learn(data: Data, threads: int, steps: int | None, algorithm: str = "lloyd") -> Job:
+    from sklearn.cluster import KMeans
+
+    return _fit(KMeans, data, steps, algorithm=algorithm)
+
+
+def intelex(data: Data, threads: int, steps: int | None) -> Job:
+    from sklearnex.cluster import KMeans
+
+    return _fit(KMeans, data, steps)
+
+
+def faiss(data: Data, threads: int, steps: int | None) -> Job:
+    from faiss import Kmeans
+
+    X, start = data["X"].astype(np.float32), data["start"].astype(np.float32)
+    options = {"max_points_per_centroid": len(X), "seed": int(data["seed"])}
+
+    def job() -> Any:
+        model = Kmeans(X.shape[1], len(start), **options, **({"niter": steps} if steps else {}))
+        model.train(X, init_centroids=start if steps else None)
+        return model.centroids
+
+    return job
+
+
+def superkmeans(data: Data, threads: int, steps: int | None) -> Job:
+    """It is approximate, and takes no start."""
+    from superkmeans import SuperKMeans
+
+    X = data["X"].astype(np.float32)
+    options = {"sampling_fraction": 1.0, "max_points_per_cluster": len(X), "n_threads": threads}
+    if steps:
+        options |= {"iters": steps, "hierarchical": False, "early_termination": False}
+    return lambda: SuperKMeans(*data["start"].shape, seed=int(data["seed"]), **options).train(X)
+
+
+PEERS: dict[str, Callable[..., Job]] = {
+    "scikit-learn": scikit_learn,
+    "intelex": intelex,
+    "scikit-learn Elkan": partial(scikit_learn, algorithm="elkan"),
+    "faiss": faiss,
+    "SuperKMeans": superkmeans,
+}
+
+
+def inertia(data: Data, centres: Any) -> float:
+    if centres.shape != data["start"].shape:
+        raise ValueError(f"the centres have shape {centres.shape}")
+    origin = centres.mean(axis=0, dtype=np.float64)
+    centres = centres - origin
+    norms, total = (centres**2).sum(axis=1), 0.0
+    for first in range(0, len(data["X"]), SCORE_BLOCK):
+        rows = data["X"][first : first + SCORE_BLOCK] - origin
+        total += (rows**2).sum() + (norms - 2 * rows @ centres.T).min(axis=1).sum()
+    return total
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    points: Maker
+    k: int
+    steps: int = 30
+    favourite: str = "scikit-learn"
+
+    def make(self, source: Source) -> Data:
+        X = self.points(source)["X"]
+        start = X[source.random().choice(len(X), min(self.k, len(X)), replace=False)]
+        return {"X": X, "start": start, "seed": np.array(source.seed)}
+
+    def case(self, steps: int | None, favourite: str, excess: float) -> Case:
+        names = sorted(PEERS, key=lambda name: name != favourite)
+        peers: dict[str, Contender] = {name: partial(PEERS[name], steps=steps) for name in names}
+        name = f"{self.name}, k={self.k}"
+        return Case(name, self.make, partial(ours, steps=steps), peers, inertia, at_most(excess))
+
+
+def mixture(n: int, d: int, k: int, dtype: type, deviation: float) -> Problem:
+    name = f"mixture {inputs.shape(n, d)} {dtype.__name__}"
+    return Problem(name, inputs.clustered(n, d, k, deviation, dtype), k)
+
+
+# The deviations make the clusters overlap, so that 30 steps do not settle them.
+PROBLEMS = [
+    mixture(1_000_000, 2, 100, np.float64, deviation=2),
+    mixture(500_000, 10, 20, np.float64, deviation=20),
+    mixture(200_000, 32, 256, np.float32, deviation=25),
+    Problem("uniform 100kx128 float32", inputs.uniform(100_000, 128, np.float32), 256),
+    mixture(30_000, 784, 50, np.float32, deviation=100),
+    Problem("china_pixels", inputs.real_points("china_pixels"), 64),
+]
+EMBEDDINGS = Problem(
+    "embeddings 100kx768 float32", inputs.embeddings(100_000, 768), 1024, 10, "SuperKMeans"
+)
+
+FIXED = [each.case(each.steps, each.favourite, FIXED_EXCESS) for each in [*PROBLEMS, EMBEDDINGS]]
+DEFAULTS = [each.case(None, "intelex", DEFAULTS_EXCESS) for each in PROBLEMS]
+
+FAMILIES = [
+    Family("kmeans-fixed", "k-means from given centres", "inertia", FIXED),
+    Family("kmeans-defaults", "k-means with defaults", "inertia", DEFAULTS),
+]

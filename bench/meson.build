@@ -1,0 +1,1 @@
+shared_module('probes', 'probes.c', dependencies: clustr_dep)

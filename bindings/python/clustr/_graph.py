@@ -1,0 +1,71 @@
+"""Graphs of affinities."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from ctypes import POINTER, c_double, c_int64, c_void_p
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import EDGE, EDGES, INT64S, Csr, Matrix, as_integers, csr_of, is_sparse, matrix_of
+from ._context import Context, open_context
+from ._library import Function, integer
+from ._progress import Progress
+
+_MADE = POINTER(c_void_p)
+_from_csr = Function("clustr_graph_from_csr", [c_void_p, POINTER(Csr), _MADE])
+_from_dense = Function("clustr_graph_from_dense", [c_void_p, POINTER(Matrix), _MADE])
+_from_points = Function("clustr_graph_from_points", [c_void_p, POINTER(Matrix), c_int64, _MADE])
+_size = Function("clustr_graph_size", [c_void_p], result=c_int64)
+_edges = Function("clustr_graph_edges", [c_void_p, EDGES], result=c_int64)
+_destroy = Function("clustr_graph_destroy", [c_void_p], result=None)
+_ncut = Function("clustr_ncut", [c_void_p, c_void_p, INT64S, POINTER(c_double)])
+
+
+@contextmanager
+def _made_by(context: Context, maker: Function, *arguments: Any) -> Iterator[tuple[c_void_p, int]]:
+    graph = c_void_p()
+    try:
+        context.call(maker, *arguments, graph)
+        yield graph, _size.call(graph)
+    finally:
+        _destroy.call(graph)
+
+
+def open_graph(
+    context: Context, argument: str, W: Any
+) -> AbstractContextManager[tuple[c_void_p, int]]:
+    """The graph of a sparse or dense matrix, and how many vertices this rank has."""
+    if is_sparse(W):
+        return _made_by(context, _from_csr, csr_of(argument, W, sum(context.gather(W.shape[0]))))
+    return _made_by(context, _from_dense, matrix_of(argument, W))
+
+
+def neighbor_graph(
+    X: ArrayLike, n_neighbors: int = 10, *, threads: int | None = None, progress: Progress = None
+) -> Any:
+    """The graph that SpectralClustering makes of points, as a symmetric SciPy sparse array.
+
+    Each point is joined to its exact nearest neighbours, with affinities that are scaled by the
+    spacing around both ends.
+    """
+    from scipy.sparse import csr_array
+
+    points, count = matrix_of("X", X), integer("n_neighbors", n_neighbors, least=1)
+    with (
+        open_context(threads, progress) as context,
+        _made_by(context, _from_points, points, count) as (graph, n),
+    ):
+        edges = np.empty(_edges.call(graph, None), EDGE)
+        _edges.call(graph, edges)
+    upper = csr_array((edges["weight"], (edges["u"], edges["v"])), shape=(n, n))
+    return upper.maximum(upper.T)
+
+
+def ncut(W: Any, labels: ArrayLike, *, threads: int | None = None, comm: Any = None) -> float:
+    """The normalized cut of any labelling of a graph. A negative label belongs to no cluster."""
+    value = c_double()
+    with open_context(threads, None, comm) as context, open_graph(context, "W", W) as (graph, n):
+        context.call(_ncut, graph, as_integers("labels", labels, n), value)
+    return value.value
