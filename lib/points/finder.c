@@ -1,0 +1,154 @@
+/* What both finders share: the error margin, and the step from filter values to exact lists. */
+#include "points/finder.h"
+
+#include <float.h>
+
+static double length_of_weight(const struct margin *margin, double weight)
+{
+    return (margin->squared ? sqrt(weight / margin->factor) : weight / margin->factor) *
+           margin->scale;
+}
+
+static double weight_of_length(const struct margin *margin, double length)
+{
+    length /= margin->scale;
+    return (margin->squared ? length * length : length) * margin->factor;
+}
+
+static double length_of_value(const struct finder *finder, double value)
+{
+    return norm_of(finder->cloud.metric) == SUM_OF_SQUARES ? sqrt(value) : value;
+}
+
+static double value_of_length(const struct finder *finder, double length)
+{
+    return norm_of(finder->cloud.metric) == SUM_OF_SQUARES ? length * length : length;
+}
+
+static double absolute_margin(const struct margin *margin, int32_t point)
+{
+    return margin->absolute + (margin->rounding ? margin->rounding[point] : 0);
+}
+
+/* Relative: a sum of d terms, each from a rounded difference, is off by under (d + 3) half-units in
+ * the last place, in the filter and in the canonical weight alike; a key drops all but 20 bits.
+ * Absolute: what underflows in the filter, in a key, or in the weight itself. */
+struct margin clu_margin(const struct cloud *cloud, int64_t type, double scale)
+{
+    const int64_t metric = cloud->metric;
+    const double d = (double)cloud->d;
+    const bool single = type == CLUSTR_FLOAT32;
+    struct margin margin = {.scale = scale, .factor = 1};
+    margin.squared = norm_of(metric) == SUM_OF_SQUARES && metric != CLUSTR_EUCLIDEAN;
+    if (metric == CLUSTR_HAMMING)
+        margin.factor = 1 / d;
+    else if (metric == CLUSTR_COSINE || metric == CLUSTR_CORRELATION)
+        margin.factor = 0.5;
+    margin.relative = 0x1p-19 + (d + 8) * (single ? FLT_EPSILON : 2 * DBL_EPSILON);
+    margin.absolute = (single ? 0x1p-64 : 0x1p-510) + length_of_weight(&margin, DBL_MIN);
+    return margin;
+}
+
+double clu_float64_scale(const struct cloud *cloud)
+{
+    const int largest_exponent = 480; /* 2^24 such squares still have a finite sum */
+    const int exponent = cloud->magnitude > 0 ? ilogb(cloud->magnitude) : 0;
+    if (cloud->metric == CLUSTR_HAMMING || (exponent > -100 && exponent < largest_exponent))
+        return 1;
+    return ldexp(1, MIN(largest_exponent - exponent, DBL_MAX_EXP - 1));
+}
+
+double clu_filter_ceiling(const struct finder *finder, int32_t point, double weight)
+{
+    const struct margin *margin = &finder->margin;
+    const double length = length_of_weight(margin, weight) + absolute_margin(margin, point);
+    return value_of_length(finder, length * (1 + margin->relative));
+}
+
+/* Where no two keys are within the margin of each other, their order is the exact one. */
+static bool clearly_ordered(const double *keys, int64_t stride, int length, double slack)
+{
+    bool clear = true;
+    for (int i = 1; i < length; i++)
+        clear &= keys[i * stride] - keys[(i - 1) * stride] > slack;
+    return clear;
+}
+
+static int sort_exactly(const struct finder *finder, int32_t point, const double *keys,
+                        int64_t stride, double floor, struct candidate *sorted)
+{
+    int count = 0;
+    for (int i = 0; i < finder->lists.length - 1 && keys[i * stride] < INFINITY; i++) {
+        const int32_t other = key_point(keys[i * stride]);
+        const double weight = finder_weight(finder, point, other);
+        if (weight < floor)
+            insert_candidate(sorted, count++,
+                             (struct candidate){weight, finder->ids[other], other});
+    }
+    return count;
+}
+
+void clu_settle_list(const struct finder *finder, int32_t point, const double *keys, int64_t stride,
+                     int64_t worker)
+{
+    const struct margin *margin = &finder->margin;
+    const int length = finder->lists.length;
+    const double last = keys[(length - 1) * stride];
+    const double reach = length_of_value(finder, last);
+    const double absolute = absolute_margin(margin, point);
+    const double least = reach * (1 - margin->relative) - absolute;
+    const double floor = weight_of_length(margin, MAX(least, 0));
+    const double most = reach * (1 + 3 * margin->relative) + 3 * absolute;
+
+    int32_t *list = list_of(&finder->lists, point);
+    int count = length - 1;
+    if (clearly_ordered(keys, stride, length, value_of_length(finder, most) - last)) {
+        for (int i = 0; i < count; i++)
+            list[i] = key_point(keys[i * stride]);
+    } else {
+        struct candidate *sorted = finder->workers[worker].candidates;
+        count = sort_exactly(finder, point, keys, stride, floor, sorted);
+        for (int i = 0; i < count; i++)
+            list[i] = sorted[i].point;
+    }
+    for (int i = count; i < length; i++)
+        list[i] = floor_entry(floor);
+}
+
+clustr_status clu_finder_start(clustr_context *context, struct finder *finder, int64_t keys,
+                               size_t scratch_bytes)
+{
+    finder->ids = finder->order;
+    if (finder->cloud.ids) {
+        int32_t *ids;
+        ALLOCATE(context, ids, finder->cloud.n);
+        for (int64_t point = 0; point < finder->cloud.n; point++)
+            ids[point] = finder->cloud.ids[finder->order[point]];
+        finder->ids = ids;
+    }
+    struct lists *lists = &finder->lists;
+    ALLOCATE(context, lists->entries, (lists->end - lists->begin) * lists->length);
+    ALLOCATE_ZEROS(context, finder->workers, context->workers);
+    for (int64_t i = 0; i < context->workers; i++) {
+        struct finder_worker *worker = &finder->workers[i];
+        ALLOCATE(context, worker->keys, keys);
+        ALLOCATE(context, worker->candidates, finder->lists.length + 1);
+        ALLOCATE_SIZED(context, worker->scratch, 1, scratch_bytes);
+    }
+    return CLUSTR_OK;
+}
+
+clustr_status clu_finder_create(clustr_context *context, const struct cloud *cloud, int64_t method,
+                                int length, struct finder **finder)
+{
+    return method == CLUSTR_MST_TREE ? clu_tree_finder(context, cloud, length, finder)
+                                     : clu_tile_finder(context, cloud, length, finder);
+}
+
+int64_t clu_finder_evaluated(const clustr_context *context, const struct finder *finder)
+{
+    int64_t evaluated = 0;
+    for (int64_t worker = 0; worker < context->workers; worker++)
+        evaluated += finder->workers[worker].evaluated;
+    return evaluated;
+}

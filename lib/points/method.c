@@ -1,0 +1,87 @@
+/* How well a tree prunes depends on the data's intrinsic dimension, not on d. So where the answer
+ * is not plain, a few leaves search trees of two samples, and their work is extrapolated. */
+#include "points/method.h"
+
+#include "exec/collective.h"
+#include "points/finder.h"
+#include "points/kd_tree.h"
+
+enum {
+    /* Up to here a tree wins whatever the data. */
+    FEW_COLUMNS = 4,
+    /* With fewer rows than this for each column, tiles take little longer than probing would. */
+    MIN_ROWS_PER_COLUMN = 200,
+    /* The larger sample is this much smaller than the whole, and the smaller one than that. */
+    SAMPLE_STEP = 6,
+    MAX_SAMPLE = 1 << 15,
+    PROBED_LEAVES = 24
+};
+
+/* What a distance costs in the tree, with the walk and later quests, as distances in tiles. */
+static const double TREE_COST = 6;
+
+/* The distances that one point's search takes in a tree of the sample. */
+static clustr_status probe(clustr_context *context, const struct cloud *sample, double *work)
+{
+    struct kd_tree tree;
+    TRY(clu_kd_tree(context, sample, clu_float64_scale(sample), &tree));
+    ALLOCATE(context, tree.walk.scratch, LEAF_POINTS * sample->d);
+    const struct walk_kernels *kernels = walk_kernels(context->max_isa, CLUSTR_FLOAT64);
+    int64_t evaluated = 0;
+    int64_t points = 0;
+    for (int64_t i = 0; i < PROBED_LEAVES; i++) {
+        const struct kd_node *leaf = &tree.nodes[2 * (i * tree.leaves / PROBED_LEAVES)];
+        double keys[KEY_GROUP * LEAF_POINTS];
+        evaluated += kernels->list(&tree.walk, leaf, KEY_GROUP, keys);
+        points += leaf->end - leaf->begin;
+    }
+    *work = (double)evaluated / (double)points;
+    return CLUSTR_OK;
+}
+
+static clustr_status tree_work(clustr_context *context, const struct cloud *large, int64_t total,
+                               double *work)
+{
+    struct cloud small;
+    double small_work;
+    TRY(clu_cloud_sample(context, large, divide_up(large->n, SAMPLE_STEP), &small));
+    TRY(probe(context, &small, &small_work));
+    TRY(probe(context, large, work));
+    const double exponent = log(*work / small_work) / log(SAMPLE_STEP);
+    *work *= pow((double)total / (double)large->n, fmin(fmax(exponent, 0), 1));
+    return CLUSTR_OK;
+}
+
+clustr_status clu_choose_method(clustr_context *context, const struct cloud *cloud, int64_t total,
+                                int64_t *method)
+{
+    *method = CLUSTR_MST_TILES;
+    if (cloud->metric == CLUSTR_HAMMING)
+        return CLUSTR_OK;
+    if (cloud->d <= FEW_COLUMNS) {
+        *method = CLUSTR_MST_TREE;
+        return CLUSTR_OK;
+    }
+    if (total < MIN_ROWS_PER_COLUMN * cloud->d)
+        return CLUSTR_OK;
+
+    const uint64_t mark = clu_mark(context);
+    const int64_t wanted = MIN(total / SAMPLE_STEP, MAX_SAMPLE);
+    struct cloud sample;
+    struct parcels all;
+    TRY(clu_cloud_sample(context, cloud, divide_up(wanted * cloud->n, total), &sample));
+    TRY(clu_all_gather(context, sample.rows, sample.n, (size_t)cloud->d * sizeof(double), &all));
+    sample.rows = all.items;
+    sample.n = all.starts[clu_ranks(context)];
+
+    double work;
+    const bool was_alone = clu_set_alone(context, true);
+    TRY(tree_work(context, &sample, total, &work));
+    clu_set_alone(context, was_alone);
+    clu_release(context, mark);
+    /* Across a divide a point has half as many others, in the tree and in tiles alike. The ranks
+     * vote because their counts depend on their instruction sets. */
+    *method = TREE_COST * work < (double)total / (cloud->divide ? 4 : 2) ? CLUSTR_MST_TREE
+                                                                         : CLUSTR_MST_TILES;
+    return clu_all_reduce(context, method, 1, CLUSTR_REDUCE_MAX);
+}
