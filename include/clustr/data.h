@@ -1,4 +1,4 @@
-/* The forms that data takes: dense matrices and edges. */
+/* The forms that data takes: dense matrices, their metrics, and edges. */
 #ifndef CLUSTR_DATA_H
 #define CLUSTR_DATA_H
 
@@ -27,6 +27,17 @@ typedef struct clustr_matrix {
     int64_t row_stride;    /* default: columns * column_stride */
     int64_t column_stride; /* default: 1 */
 } clustr_matrix;
+
+/* Metrics, as SciPy defines them. */
+enum {
+    CLUSTR_EUCLIDEAN = 0,
+    CLUSTR_SQEUCLIDEAN = 1, /* values must be within 1e150 of zero */
+    CLUSTR_CITYBLOCK = 2,
+    CLUSTR_CHEBYSHEV = 3,
+    CLUSTR_COSINE = 4,      /* no row may be zero */
+    CLUSTR_CORRELATION = 5, /* no row may be constant */
+    CLUSTR_HAMMING = 6      /* the fraction of columns that differ */
+};
 
 /* An undirected edge. Edges come in arrays, so this struct has no size and will never grow. */
 typedef struct clustr_edge {

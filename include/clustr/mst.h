@@ -13,17 +13,6 @@
 extern "C" {
 #endif
 
-/* As SciPy defines them. */
-enum {
-    CLUSTR_EUCLIDEAN = 0,
-    CLUSTR_SQEUCLIDEAN = 1, /* values must be within 1e150 of zero */
-    CLUSTR_CITYBLOCK = 2,
-    CLUSTR_CHEBYSHEV = 3,
-    CLUSTR_COSINE = 4,      /* no row may be zero */
-    CLUSTR_CORRELATION = 5, /* no row may be constant */
-    CLUSTR_HAMMING = 6      /* the fraction of columns that differ */
-};
-
 /* Methods change how long a call takes, never its result. */
 enum {
     CLUSTR_MST_AUTO = 0,

@@ -1,0 +1,1 @@
+sources += files('cut.c', 'layout.c', 'linkage.c', 'merges.c', 'newick.c')

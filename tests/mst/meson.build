@@ -1,0 +1,2 @@
+programs = ['exact']
+helpers = files('oracle.c')
