@@ -21,18 +21,22 @@ add_project_arguments(
 subdir('include')
 subdir('lib')
 subdir('pkgconfig')
-if not get_option('cli').disabled()
+
+# A project that embeds this one gets the libraries alone, unless it asks for more.
+embedded = meson.is_subproject()
+if get_option('cli').disable_auto_if(embedded).allowed()
   subdir('cli')
 endif
-if get_option('examples')
+if get_option('examples') and not embedded
   subdir('examples')
 endif
 if get_option('python')
   subdir('bindings/python')
 endif
 
-cmocka = dependency('cmocka', required: get_option('tests'))
-if cmocka.found()
+tests = get_option('tests').disable_auto_if(embedded)
+cmocka = dependency('cmocka', required: tests)
+if cmocka.found() and dependency('jansson', required: tests).found()
   subdir('tests')
 endif
 if get_option('bench')
