@@ -2,118 +2,103 @@
  * totally ordered, so the only cycles are two components that take the same edge. */
 #include "mst/boruvka.h"
 
-#include "base/union_find.h"
-#include "exec/collective.h"
+#include "exec/buckets.h"
 #include "mst/round.h"
 
-/* A component's choice, by the finder's numbers. */
-struct link {
-    int32_t point, outsider;
-    double weight;
-};
-
-struct boruvka {
-    struct round round;
-    struct link *links; /* for each component */
-    int32_t *targets;   /* the component that each one links to, and then its next number */
+/* The choices make trees of components. Of the two that chose each other, the lower is the root;
+ * every other component adds its edge. */
+struct contraction {
+    const struct round *round;
+    _Atomic int32_t *parents;
+    int32_t *numbers; /* of the roots, in the next round */
+    _Atomic bool moved;
+    struct buckets kinds; /* roots, then the others */
     struct keyed *edges;
-    int64_t *span_roots; /* how many components before each span live on */
 };
 
-enum {
-    SPAN_COMPONENTS = 8192
-};
-
-static struct keyed edge_of_link(const struct boruvka *self, struct link link)
+static int32_t target_of(const struct round *round, int64_t component)
 {
-    const int32_t *ids = self->round.finder->ids;
-    return edge_of(ids[link.point], ids[link.outsider], link.weight);
+    const int32_t point =
+        atomic_load_explicit(&round->choices[component].point, memory_order_relaxed);
+    return round->components[round->heads[point]];
 }
 
-static struct link link_of(const struct round *round, int64_t component)
+static int32_t parent_of(const struct contraction *self, int64_t component)
 {
-    const int32_t point = round->choices[component].point;
-    return (struct link){point, head_of(round, point), *weight_of(round, point)};
+    return atomic_load_explicit(&self->parents[component], memory_order_relaxed);
 }
 
-static void collect_links(void *argument, struct span span)
+static void find_parents(void *argument, struct span span)
 {
-    const struct boruvka *self = argument;
-    for (int64_t component = span.begin; component < span.end; component++)
-        self->links[component] = link_of(&self->round, component);
-}
-
-static clustr_status agree_on_links(clustr_context *context, struct boruvka *self)
-{
-    const struct round *round = &self->round;
-    int64_t count = 0;
-    for (int64_t component = 0; component < round->count; component++)
-        if (round->choices[component].point >= 0)
-            self->links[count++] = link_of(round, component);
-    struct parcels all;
-    TRY(clu_all_gather(context, self->links, count, sizeof *self->links, &all));
-    for (int64_t component = 0; component < round->count; component++)
-        self->links[component].point = -1;
-    for (int64_t i = 0; i < all.starts[clu_ranks(context)]; i++) {
-        const struct link link = ((const struct link *)all.items)[i];
-        struct link *best = &self->links[round->components[link.point]];
-        if (best->point < 0 || edge_precedes(edge_of_link(self, link), edge_of_link(self, *best)))
-            *best = link;
+    struct contraction *self = argument;
+    int64_t roots = 0;
+    for (int32_t component = (int32_t)span.begin; component < span.end; component++) {
+        const int32_t target = target_of(self->round, component);
+        const int32_t is_root =
+            (target_of(self->round, target) == component) & (component < target);
+        atomic_init(&self->parents[component], target + is_root * (component - target));
+        roots += is_root;
     }
-    clu_free(context, all.items);
-    return CLUSTR_OK;
+    cursors_of(&self->kinds, span)[0] = roots;
+    cursors_of(&self->kinds, span)[1] = span.end - span.begin - roots;
 }
 
-static void renumber_points(void *argument, struct span span)
+/* Any value that a race lets it read is an ancestor, so each pass at least halves every path. */
+static void jump(void *argument, struct span span)
 {
-    const struct boruvka *self = argument;
+    struct contraction *self = argument;
+    int32_t moves = 0;
+    for (int64_t component = span.begin; component < span.end; component++) {
+        const int32_t above = parent_of(self, parent_of(self, parent_of(self, component)));
+        const int32_t top = parent_of(self, above);
+        atomic_store_explicit(&self->parents[component], top, memory_order_relaxed);
+        moves |= top ^ above;
+    }
+    if (moves)
+        self->moved = true;
+}
+
+static void take_edges(void *argument, struct span span)
+{
+    const struct contraction *self = argument;
+    int32_t number = (int32_t)cursors_of(&self->kinds, span)[0];
+    struct keyed *edges = self->edges + cursors_of(&self->kinds, span)[1] - self->kinds.starts[1];
+    struct keyed spare;
+    for (int64_t component = span.begin; component < span.end; component++) {
+        const bool is_root = parent_of(self, component) == component;
+        struct keyed *const places[2] = {edges, &spare};
+        *places[is_root] = head_edge(self->round, self->round->choices[component].point);
+        self->numbers[component] = number;
+        number += is_root;
+        edges += !is_root;
+    }
+}
+
+static void renumber(void *argument, struct span span)
+{
+    const struct contraction *self = argument;
+    int32_t *components = self->round->components;
     for (int64_t point = span.begin; point < span.end; point++)
-        self->round.components[point] = self->targets[self->round.components[point]];
+        components[point] = self->numbers[parent_of(self, components[point])];
 }
 
-/* Takes each link's edge, and joins its ends. */
-static clustr_status contract(clustr_context *context, struct boruvka *self, struct forest *forest)
+static clustr_status contract(clustr_context *context, struct round *round,
+                              struct contraction *self, struct forest *forest)
 {
-    struct round *round = &self->round;
-    int32_t *sets;
-    ALLOCATE(context, sets, round->count);
-    sets_reset(sets, round->count);
-    for (int32_t component = 0; component < round->count; component++) {
-        const struct link link = self->links[component];
-        const int32_t a = sets_find(sets, component);
-        const int32_t b = sets_find(sets, round->components[link.outsider]);
-        if (a != b) {
-            sets_join(sets, a, b);
-            forest->edges[forest->count++] = edge_of_link(self, link);
-        }
-    }
-    int32_t count = 0;
-    for (int32_t component = 0; component < round->count; component++) {
-        self->targets[component] = count;
-        count += sets[component] < 0;
-    }
-    for (int32_t component = 0; component < round->count; component++)
-        self->targets[component] = self->targets[sets_find(sets, component)];
-    round->count = count;
-    clu_free(context, sets);
-    return clu_parallel(context, round->finder->cloud.n, grain_for(1), renumber_points, self);
-}
-
-static clustr_status start(clustr_context *context, struct boruvka *self)
-{
-    struct round *round = &self->round;
-    const int64_t n = round->count = round->finder->cloud.n;
-    const int64_t own = round->finder->lists.end - round->finder->lists.begin;
-    ALLOCATE(context, round->components, n);
-    ALLOCATE(context, round->choices, n);
-    ALLOCATE(context, round->weights, own);
-    ALLOCATE(context, round->seekers, own);
-    ALLOCATE(context, self->links, n);
-    ALLOCATE(context, self->targets, n);
-    for (int32_t point = 0; point < n; point++)
-        round->components[point] = point;
-    for (int64_t i = 0; i < own; i++)
-        round->weights[i] = -1; /* not yet measured */
+    const uint64_t mark = clu_mark(context);
+    self->edges = forest->edges + forest->count;
+    TRY(clu_buckets_create(context, round->count, 2, &self->kinds));
+    TRY(clu_parallel(context, round->count, self->kinds.grain, find_parents, self));
+    clu_buckets_place(&self->kinds);
+    do {
+        self->moved = false;
+        TRY(clu_parallel(context, round->count, grain_for(2), jump, self));
+    } while (self->moved);
+    TRY(clu_parallel(context, round->count, self->kinds.grain, take_edges, self));
+    TRY(clu_parallel(context, round->finder->cloud.n, grain_for(1), renumber, self));
+    forest->count += round->count - self->kinds.starts[1];
+    round->count = self->kinds.starts[1];
+    clu_release(context, mark);
     return CLUSTR_OK;
 }
 
@@ -123,20 +108,20 @@ clustr_status clu_boruvka(clustr_context *context, const struct cloud *cloud, in
     if (cloud->n < 2)
         return CLUSTR_OK;
     const uint64_t mark = clu_mark(context);
-    struct boruvka self = {0};
-    TRY(clu_finder_create(context, cloud, method, KEY_GROUP, &self.round.finder));
-    TRY(start(context, &self));
-    while (self.round.count > 1) {
-        const double done = 1 - log((double)self.round.count) / log((double)cloud->n);
+    struct finder *finder;
+    struct round round;
+    struct contraction contraction = {.round = &round};
+    TRY(clu_finder_create(context, cloud, method, KEY_GROUP, &finder));
+    TRY(clu_first_round(context, finder, &round));
+    ALLOCATE(context, contraction.parents, cloud->n);
+    ALLOCATE(context, contraction.numbers, cloud->n);
+    while (round.count > 1) {
+        const double done = 1 - log((double)round.count) / log((double)cloud->n);
         TRY(clu_progress(context, "joining components", done, done));
-        TRY(clu_choose_edges(context, &self.round));
-        if (clu_ranks(context) > 1)
-            TRY(agree_on_links(context, &self));
-        else
-            TRY(clu_parallel(context, self.round.count, SPAN_COMPONENTS, collect_links, &self));
-        TRY(contract(context, &self, forest));
+        TRY(clu_choose_edges(context, &round));
+        TRY(contract(context, &round, &contraction, forest));
     }
-    forest->distances += clu_finder_evaluated(context, self.round.finder);
+    forest->distances += clu_finder_evaluated(context, finder);
     clu_release(context, mark);
     return CLUSTR_OK;
 }

@@ -7,9 +7,6 @@
 #include <stdlib.h>
 
 enum {
-    /* How many items ahead a column is fetched: each of its values is on a cache line of its own.
-     */
-    LOOKAHEAD = 32,
     /* The halves are compared in squares of this side, so that columns are read from the cache. */
     SQUARE = 64
 };
@@ -32,32 +29,37 @@ static double square_at(const clustr_distances *matrix, int64_t row, int64_t col
                    row * matrix->row_stride + column * matrix->column_stride);
 }
 
-static inline int64_t index_of(const struct distances *distances, int64_t item, int64_t other)
+/* `type` is a constant where this is inlined. Others below `turn` are read down the
+ * item's column, and the rest along its row. */
+static inline __attribute__((always_inline)) void
+read_matrix(const clustr_distances *given, int64_t type, bool square, int64_t item, int64_t turn,
+            const int32_t *others, int64_t count, double *values)
 {
-    const clustr_distances *matrix = &distances->given;
-    const int64_t u = distances->mirrored ? item : MIN(item, other);
-    const int64_t v = item ^ other ^ u;
-    return matrix->square ? u * matrix->row_stride + v * matrix->column_stride
-                          : condensed_index(matrix->items, u, v) * matrix->column_stride;
+    const clustr_distances matrix = *given;
+    int64_t i = 0;
+    for (; i < count && others[i] < turn; i++)
+        values[i] =
+            element(matrix.data, type,
+                    square ? others[i] * matrix.row_stride + item * matrix.column_stride
+                           : condensed_index(matrix.items, others[i], item) * matrix.column_stride);
+    const int64_t row = square ? item * matrix.row_stride
+                               : condensed_index(matrix.items, item, 0) * matrix.column_stride;
+    for (; i < count; i++)
+        values[i] = element(matrix.data, type, row + others[i] * matrix.column_stride);
 }
 
-void clu_distances_from(const struct distances *shared, int32_t item, const int32_t *others,
+void clu_distances_from(const struct distances *distances, int32_t item, const int32_t *others,
                         int64_t count, double *values)
 {
-    const struct distances distances = *shared;
-    const clustr_distances *given = &distances.given;
-    const int64_t size = given->type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
-    for (int64_t i = 0; i < count; i++) {
-        const int32_t other = others[i];
-        if (other < 0) {
-            values[i] = INFINITY;
-        } else if (given->measure) {
-            values[i] = given->measure(given->user, MIN(item, other), MAX(item, other));
-        } else {
-            values[i] = element(given->data, given->type, index_of(&distances, item, other));
-        }
-    }
-    (void)size;
+    const clustr_distances *given = &distances->given;
+    const int64_t turn = distances->mirrored ? 0 : item;
+    if (given->measure)
+        for (int64_t i = 0; i < count; i++)
+            values[i] = given->measure(given->user, MIN(item, others[i]), MAX(item, others[i]));
+    else if (given->type == CLUSTR_FLOAT32)
+        read_matrix(given, CLUSTR_FLOAT32, given->square, item, turn, others, count, values);
+    else
+        read_matrix(given, CLUSTR_FLOAT64, given->square, item, turn, others, count, values);
 }
 
 clustr_status clu_bad_distance(clustr_context *context, int64_t u, int64_t v, double value)

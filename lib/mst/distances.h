@@ -15,8 +15,7 @@ struct distances {
 clustr_status clu_distances_import(clustr_context *context, const clustr_distances *given,
                                    struct distances *distances);
 
-/* The distances from `item` to others, which rise. An other that is negative is passed over, and
- * gets infinity. */
+/* The distances from `item` to others, which rise and do not include it. */
 void clu_distances_from(const struct distances *distances, int32_t item, const int32_t *others,
                         int64_t count, double *values);
 

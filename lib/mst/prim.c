@@ -8,104 +8,122 @@
 #include <math.h>
 
 enum {
-    /* Distances that are fetched together, before any is looked at. */
-    BATCH = 256,
-    /* A callback's cost is unknown, so it gets short spans. */
+    /* A shelf's distances are all fetched before any is looked at, so that cache misses overlap. */
+    SHELF_ITEMS = 256,
+    /* Items for one task. A callback's cost is unknown, so it gets few. */
     MATRIX_SPAN = 2048,
-    CALLBACK_SPAN = 128,
-    /* Joined items are swept out once they take one place in so many. */
-    SWEEP_SHARE = 32
+    CALLBACK_SPAN = 128
 };
 
-struct finding {
-    _Alignas(CACHE_LINE) int64_t nearest; /* a place, or -1 if all in the span have joined */
-    int64_t bad;                          /* a place with a bad distance, or -1 */
+/* Items outside the tree, each with its lightest edge into the tree. An item stays on its shelf, so
+ * only that shelf closes the gap when it joins. */
+struct shelf {
+    _Alignas(CACHE_LINE) int32_t *items; /* rising */
+    int32_t *parents;
+    double *weights;
+    int64_t count;
+    int64_t nearest; /* a place */
+    int32_t bad;     /* an item with a bad distance, or -1 */
     double bad_value;
 };
 
-/* The items outside the tree, in rising order, each with its lightest edge into the tree. */
 struct prim {
     struct distances distances;
-    int32_t *items; /* negative once joined */
-    int32_t *parents;
-    double *weights;
-    int64_t count, joined;
+    struct shelf *shelves;
+    int64_t shelf_count;
     int32_t newest;
-    struct finding *findings;
 };
 
-static struct keyed edge_at(const struct prim *prim, int64_t place)
+static struct keyed edge_at(const struct shelf *shelf, int64_t place)
 {
-    return edge_of(prim->parents[place], prim->items[place], prim->weights[place]);
+    return edge_of(shelf->parents[place], shelf->items[place], shelf->weights[place]);
 }
 
-static int64_t nearer(const struct prim *prim, int64_t a, int64_t b)
+static void relax(struct shelf *shelf, int64_t place, int32_t newest, double value)
 {
-    return a < 0 || (b >= 0 && edge_precedes(edge_at(prim, b), edge_at(prim, a))) ? b : a;
+    if (!(value >= 0) && shelf->bad < 0) {
+        shelf->bad = shelf->items[place];
+        shelf->bad_value = value;
+    }
+    if (value < shelf->weights[place] || newest < shelf->parents[place]) {
+        shelf->weights[place] = value;
+        shelf->parents[place] = newest;
+    }
+    if (edge_precedes(edge_at(shelf, place), edge_at(shelf, shelf->nearest)))
+        shelf->nearest = place;
 }
 
-static void relax(void *argument, struct span span)
+static void relax_shelves(void *argument, struct span span)
 {
-    const struct prim prim = *(const struct prim *)argument;
-    struct finding finding = {.nearest = -1, .bad = -1};
+    const struct prim *prim = argument;
+    for (int64_t index = span.begin; index < span.end; index++) {
+        struct shelf *shelf = &prim->shelves[index];
+        const double *weights = shelf->weights;
+        double values[SHELF_ITEMS];
+        clu_distances_from(&prim->distances, prim->newest, shelf->items, shelf->count, values);
+        for (int64_t place = 0, count = shelf->count; place < count; place++)
+            if (__builtin_expect(!(values[place] > weights[place]), 0))
+                relax(shelf, place, prim->newest, values[place]);
+    }
+}
+
+static void take_nearest(struct shelf *shelf)
+{
+    const int64_t gap = shelf->nearest;
+    const size_t after = (size_t)(--shelf->count - gap);
+    memmove(shelf->items + gap, shelf->items + gap + 1, after * sizeof *shelf->items);
+    memmove(shelf->parents + gap, shelf->parents + gap + 1, after * sizeof *shelf->parents);
+    memmove(shelf->weights + gap, shelf->weights + gap + 1, after * sizeof *shelf->weights);
+    shelf->nearest = 0;
     double least = INFINITY;
-    for (int64_t first = span.begin; first < span.end; first += BATCH) {
-        double values[BATCH];
-        const int64_t count = MIN(BATCH, span.end - first);
-        clu_distances_from(&prim.distances, prim.newest, prim.items + first, count, values);
-        for (int64_t place = first; place < first + count; place++) {
-            const double value = values[place - first];
-            if (!(value > prim.weights[place])) {
-                if (!(value >= 0) && finding.bad < 0)
-                    finding = (struct finding){finding.nearest, place, value};
-                if (value < prim.weights[place] || prim.newest < prim.parents[place]) {
-                    prim.weights[place] = value;
-                    prim.parents[place] = prim.newest;
-                }
-            }
-            if (prim.weights[place] <= least && prim.items[place] >= 0) {
-                finding.nearest = nearer(&prim, finding.nearest, place);
-                least = prim.weights[place];
-            }
+    for (int64_t place = 0; place < shelf->count; place++)
+        if (shelf->weights[place] <= least &&
+            !edge_precedes(edge_at(shelf, shelf->nearest), edge_at(shelf, place))) {
+            shelf->nearest = place;
+            least = shelf->weights[place];
         }
-    }
-    prim.findings[span.index] = finding;
-}
-
-static void sweep(struct prim *prim)
-{
-    int64_t kept = 0;
-    for (int64_t place = 0; place < prim->count; place++) {
-        prim->parents[kept] = prim->parents[place];
-        prim->weights[kept] = prim->weights[place];
-        prim->items[kept] = prim->items[place];
-        kept += prim->items[place] >= 0;
-    }
-    prim->count = kept;
-    prim->joined = 0;
 }
 
 /* Brings in the nearest item. An infinite edge starts a new tree of the forest instead. */
-static clustr_status grow(clustr_context *context, struct prim *prim, struct forest *forest)
+static clustr_status grow(clustr_context *context, struct prim *prim, int64_t outside,
+                          struct forest *forest)
 {
-    const int64_t grain = prim->distances.given.measure ? CALLBACK_SPAN : MATRIX_SPAN;
-    TRY(clu_parallel(context, prim->count, grain, relax, prim));
-    forest->distances += prim->count - prim->joined;
-    int64_t nearest = -1;
-    for (int64_t span = 0; span < divide_up(prim->count, grain); span++) {
-        const struct finding *finding = &prim->findings[span];
-        if (finding->bad >= 0) {
-            const struct keyed pair = edge_of(prim->newest, prim->items[finding->bad], 0);
-            return clu_bad_distance(context, edge_u(pair), edge_v(pair), finding->bad_value);
-        }
-        nearest = nearer(prim, nearest, finding->nearest);
+    const int64_t span = prim->distances.given.measure ? CALLBACK_SPAN : MATRIX_SPAN;
+    const int64_t grain = divide_up(span * prim->shelf_count, outside);
+    TRY(clu_parallel(context, prim->shelf_count, grain, relax_shelves, prim));
+    forest->distances += outside;
+    struct shelf *best = prim->shelves;
+    for (struct shelf *shelf = best; shelf < prim->shelves + prim->shelf_count; shelf++) {
+        if (shelf->bad >= 0)
+            return clu_bad_distance(context, MIN(prim->newest, shelf->bad),
+                                    MAX(prim->newest, shelf->bad), shelf->bad_value);
+        if (shelf->count > 0 && (best->count == 0 || edge_precedes(edge_at(shelf, shelf->nearest),
+                                                                   edge_at(best, best->nearest))))
+            best = shelf;
     }
-    if (prim->weights[nearest] < INFINITY)
-        forest->edges[forest->count++] = edge_at(prim, nearest);
-    prim->newest = prim->items[nearest];
-    prim->items[nearest] = -1;
-    if (++prim->joined * SWEEP_SHARE > prim->count)
-        sweep(prim);
+    if (best->weights[best->nearest] < INFINITY)
+        forest->edges[forest->count++] = edge_at(best, best->nearest);
+    prim->newest = best->items[best->nearest];
+    take_nearest(best);
+    return CLUSTR_OK;
+}
+
+static clustr_status stock_shelves(clustr_context *context, struct prim *prim, int64_t count)
+{
+    struct shelf all;
+    ALLOCATE(context, all.items, count);
+    ALLOCATE_ZEROS(context, all.parents, count);
+    ALLOCATE(context, all.weights, count);
+    for (int32_t place = 0; place < count; place++) {
+        all.items[place] = place + 1;
+        all.weights[place] = INFINITY;
+    }
+    prim->shelf_count = divide_up(count, SHELF_ITEMS);
+    ALLOCATE(context, prim->shelves, prim->shelf_count);
+    for (int64_t first = 0; first < count; first += SHELF_ITEMS)
+        prim->shelves[first / SHELF_ITEMS] =
+            (struct shelf){all.items + first, all.parents + first, all.weights + first,
+                           MIN(SHELF_ITEMS, count - first), .bad = -1};
     return CLUSTR_OK;
 }
 
@@ -115,21 +133,14 @@ static clustr_status find_tree(clustr_context *context, const clustr_distances *
     struct prim prim = {0};
     TRY(clu_check_report(&context->error, report));
     TRY(clu_distances_import(context, distances, &prim.distances));
-    const int64_t steps = prim.count = prim.distances.given.items - 1;
+    const int64_t steps = prim.distances.given.items - 1;
     struct forest forest = {0};
     ALLOCATE(context, forest.edges, steps);
-    ALLOCATE(context, prim.items, steps);
-    ALLOCATE_ZEROS(context, prim.parents, steps);
-    ALLOCATE(context, prim.weights, steps);
-    ALLOCATE(context, prim.findings, divide_up(steps, CALLBACK_SPAN));
-    for (int32_t place = 0; place < steps; place++) {
-        prim.items[place] = place + 1;
-        prim.weights[place] = INFINITY;
-    }
+    TRY(stock_shelves(context, &prim, steps));
     for (int64_t step = 0; step < steps; step++) {
         const double done = 1 - pow(1 - (double)step / (double)steps, 2);
         TRY(clu_progress(context, "growing the tree", done, done));
-        TRY(grow(context, &prim, &forest));
+        TRY(grow(context, &prim, steps - step, &forest));
     }
     TRY(clu_parallel_sort(context, forest.edges, forest.count));
     clu_export_forest(&forest, NULL, tree, report);

@@ -5,7 +5,9 @@
 #include "exec/collective.h"
 
 enum {
-    SPAN_POINTS = 4096,
+    SPAN_POINTS = 2048,
+    /* How many points ahead their lists and rows are fetched. */
+    LOOKAHEAD = 24,
     SPAN_SEEKERS = 64,
     /* One span of seekers in so many goes first, so that the others start with good bounds. */
     SCOUTING_STEP = 16,
@@ -14,23 +16,44 @@ enum {
     SHARED_BOUND_POINTS = 16
 };
 
+static int64_t own_points(const struct round *round)
+{
+    return round->finder->lists.end - round->finder->lists.begin;
+}
+
 static double bound_of(const struct round *round, int32_t point)
 {
-    return atomic_load_explicit(&round->choices[round->components[point]].bound,
-                                memory_order_relaxed);
+    const int64_t bits =
+        atomic_load_explicit(&round->choices[round->components[point]].bound, memory_order_relaxed);
+    double bound;
+    memcpy(&bound, &bits, sizeof bound);
+    return bound;
 }
 
-static struct keyed head_edge(const struct round *round, int32_t point)
+/* Weights are not negative, so their bits order as they do. */
+static int64_t weight_bits(double weight)
 {
-    const int32_t *ids = round->finder->ids;
-    return edge_of(ids[point], ids[head_of(round, point)], *weight_of(round, point));
+    int64_t bits;
+    memcpy(&bits, &weight, sizeof bits);
+    return bits;
 }
 
-static bool beats(const struct round *round, int32_t point, int32_t rival)
+static void lower_bound(const struct round *round, int32_t point)
 {
-    if (*weight_of(round, point) != *weight_of(round, rival))
-        return *weight_of(round, point) < *weight_of(round, rival);
-    return edge_precedes(head_edge(round, point), head_edge(round, rival));
+    _Atomic int64_t *bound = &round->choices[round->components[point]].bound;
+    const int64_t before = atomic_load_explicit(bound, memory_order_relaxed);
+    const int64_t weight = weight_bits(round->weights[point]);
+    atomic_store_explicit(bound, MIN(before, weight), memory_order_relaxed);
+}
+
+static bool may_win(const struct round *round, int32_t point)
+{
+    return round->weights[point] <= bound_of(round, point);
+}
+
+static bool head_is_outside(const struct round *round, int32_t point)
+{
+    return round->components[round->heads[point]] != round->components[point];
 }
 
 /* The point's head and weight must then stay as they are for the rest of the round. */
@@ -38,73 +61,91 @@ static void offer(const struct round *round, int32_t point)
 {
     struct choice *choice = &round->choices[round->components[point]];
     int32_t rival = atomic_load_explicit(&choice->point, memory_order_acquire);
-    while (rival < 0 || beats(round, point, rival))
-        if (atomic_compare_exchange_weak(&choice->point, &rival, point)) {
-            const double bound = MIN(bound_of(round, point), *weight_of(round, point));
-            atomic_store_explicit(&choice->bound, bound, memory_order_relaxed);
+    while (rival < 0 || edge_precedes(head_edge(round, point), head_edge(round, rival)))
+        if (atomic_compare_exchange_weak(&choice->point, &rival, point))
             return;
-        }
 }
 
-/* Drops the insiders from the front of a list, and brings the point's weight up to date. */
-static void advance_list(const struct round *round, int32_t point)
+/* Makes the first outsider on its list a point's head, or else the point itself. */
+static bool advance(const struct round *round, int32_t point)
 {
-    int32_t *list = list_of(&round->finder->lists, point);
-    int dropped = 0;
-    while (list[dropped] >= 0 && round->components[list[dropped]] == round->components[point])
-        dropped++;
-    const int32_t head = list[dropped];
-    double *weight = weight_of(round, point);
-    if (head < 0)
-        *weight = MAX(*weight, floor_weight(head));
-    else if (dropped > 0 || *weight < 0)
-        *weight = finder_weight(round->finder, point, head);
-    int32_t shifted[2 * KEY_GROUP] = {0};
-    memcpy(shifted, list, KEY_GROUP * sizeof *list);
-    memcpy(list, shifted + dropped, KEY_GROUP * sizeof *list);
+    const int32_t *list = list_of(&round->finder->lists, point);
+    const int32_t home = round->components[point];
+    uint32_t outside = 0;
+    for (int i = 0; i < KEY_GROUP - 1; i++)
+        outside |= (uint32_t)(round->components[list[i]] != home) << i;
+    const int32_t head = list[__builtin_ctz(outside | 1U << (KEY_GROUP - 1))];
+    round->heads[point] = head < 0 ? point : head;
+    round->weights[point] = MAX(floor_weight(list[KEY_GROUP - 1]), round->weights[point]);
+    return head >= 0;
 }
 
-/* The points of a span that may yet have their component's best edge, but have run out of list. */
-struct gathering {
-    const struct round *round;
-    int32_t *counts; /* for each span; they lie at its start in `seekers` */
-};
-
+/* Which points need each step is a matter of chance, so each loop picks out those for the next
+ * without a branch. */
 static void read_lists(void *argument, struct span span)
 {
-    const struct gathering *gathering = argument;
-    const struct round round = *gathering->round;
-    int32_t *seekers = round.seekers + span.begin;
-    int32_t count = 0;
-    for (int64_t i = span.begin; i < span.end; i++) {
-        const int32_t point = (int32_t)(round.finder->lists.begin + i);
-        if (round.weights[i] > bound_of(&round, point))
-            continue;
-        advance_list(&round, point);
-        if (round.weights[i] > bound_of(&round, point))
-            continue;
-        if (head_of(&round, point) >= 0)
-            offer(&round, point);
-        else
-            seekers[count++] = point;
+    const struct round round = *(const struct round *)argument;
+    int32_t *listed = round.listed + span.begin;
+    int32_t *stale = round.seekers + span.begin; /* not yet in use */
+    int32_t stale_count = 0;
+    for (int32_t i = 0, count = round.listed_counts[span.index]; i < count; i++) {
+        stale[stale_count] = listed[i];
+        stale_count += !head_is_outside(&round, listed[i]);
     }
-    gathering->counts[span.index] = count;
+    int32_t advanced = 0;
+    for (int32_t i = 0; i < stale_count; i++) {
+        const int32_t ahead = stale[MIN(i + LOOKAHEAD, stale_count - 1)];
+        __builtin_prefetch(list_of(&round.finder->lists, ahead));
+        __builtin_prefetch(finder_row(round.finder, ahead));
+        __builtin_prefetch(&round.weights[ahead]);
+        stale[advanced] = stale[i];
+        advanced += advance(&round, stale[i]);
+    }
+    for (int32_t i = 0; i < advanced; i++)
+        round.weights[stale[i]] = finder_weight(round.finder, stale[i], round.heads[stale[i]]);
+    int32_t kept = 0;
+    for (int32_t i = 0, count = round.listed_counts[span.index]; i < count; i++) {
+        listed[kept] = listed[i];
+        kept += round.heads[listed[i]] != listed[i];
+    }
+    round.listed_counts[span.index] = kept;
+    for (int32_t i = 0; i < kept; i++)
+        lower_bound(&round, listed[i]);
 }
 
-static bool may_win(const struct round *round, int32_t point)
+/* Of the points that may have their component's best edge, those that know it offer it. */
+static void sort_contenders(void *argument, struct span span)
 {
-    return *weight_of(round, point) <= bound_of(round, point);
+    const struct round round = *(const struct round *)argument;
+    const int32_t first = (int32_t)round.finder->lists.begin;
+    int32_t *seekers = round.seekers + span.begin;
+    int32_t contenders[SPAN_POINTS];
+    int32_t count = 0;
+    for (int32_t point = first + (int32_t)span.begin; point < first + span.end; point++) {
+        contenders[count] = point;
+        count += may_win(&round, point);
+    }
+    int32_t knowing = 0;
+    int32_t seeking = 0;
+    for (int32_t i = 0; i < count; i++) {
+        const int32_t point = contenders[knowing] = seekers[seeking] = contenders[i];
+        const bool knows = head_is_outside(&round, point);
+        knowing += knows;
+        seeking += !knows;
+    }
+    for (int32_t i = 0; i < knowing; i++) {
+        offer(&round, contenders[i]);
+        lower_bound(&round, contenders[i]);
+    }
+    round.seeker_counts[span.index] = seeking;
 }
 
-static int64_t join_seekers(const struct gathering *gathering, int64_t spans)
+static int64_t join_seekers(const struct round *round, int64_t spans)
 {
-    int32_t *seekers = gathering->round->seekers;
     int64_t count = 0;
-    for (int64_t span = 0; span < spans; span++)
-        for (int64_t i = 0; i < gathering->counts[span]; i++) {
-            seekers[count] = seekers[span * SPAN_POINTS + i];
-            count += may_win(gathering->round, seekers[count]);
-        }
+    for (int64_t span = 0; span < spans; count += round->seeker_counts[span++])
+        memmove(round->seekers + count, round->seekers + span * SPAN_POINTS,
+                (size_t)round->seeker_counts[span] * sizeof *round->seekers);
     return count;
 }
 
@@ -144,9 +185,9 @@ static int64_t muster(const struct round *round, const int32_t *seekers, int64_t
     for (quest->count = 0;
          taken < count && seekers[taken] < end && quest->count < finder->quest_size; taken++) {
         const int32_t point = seekers[taken];
-        const double limit = bound_of(round, point);
-        if (*weight_of(round, point) > limit)
+        if (!may_win(round, point))
             continue;
+        const double limit = bound_of(round, point);
         const int i = quest->count++;
         quest->seekers[i] = point;
         quest->homes[i] = round->components[point];
@@ -154,24 +195,24 @@ static int64_t muster(const struct round *round, const int32_t *seekers, int64_t
         outing->limits[i] = limit;
         outing->found[i] = (struct candidate){INFINITY, INT32_MAX, -1};
     }
+    quest->home = common_component(quest->homes, 0, quest->count);
     return taken;
 }
 
 /* A quest saw everything up to a seeker's limit. What it found there is the nearest outsider, and
- * becomes the seeker's list; otherwise the limit is a new floor. */
+ * becomes the seeker's head; otherwise the limit is a new floor. */
 static void record_outing(const struct round *round, const struct outing *outing)
 {
     for (int i = 0; i < outing->quest.count; i++) {
         const int32_t point = outing->quest.seekers[i];
         if (outing->found[i].weight > outing->limits[i]) {
-            *weight_of(round, point) = ordered_to_double(double_to_ordered(outing->limits[i]) + 1);
+            round->weights[point] = ordered_to_double(double_to_ordered(outing->limits[i]) + 1);
             continue;
         }
-        int32_t *list = list_of(&round->finder->lists, point);
-        list[1] = list[0];
-        list[0] = outing->found[i].point;
-        *weight_of(round, point) = outing->found[i].weight;
+        round->heads[point] = outing->found[i].point;
+        round->weights[point] = outing->found[i].weight;
         offer(round, point);
+        lower_bound(round, point);
     }
 }
 
@@ -203,10 +244,10 @@ static clustr_status share_bounds(clustr_context *context, const struct round *r
     int64_t *bounds;
     ALLOCATE(context, bounds, round->count);
     for (int64_t i = 0; i < round->count; i++)
-        bounds[i] = double_to_ordered(round->choices[i].bound);
+        bounds[i] = round->choices[i].bound;
     TRY(clu_all_reduce(context, bounds, round->count, CLUSTR_REDUCE_MIN));
     for (int64_t i = 0; i < round->count; i++)
-        atomic_init(&round->choices[i].bound, ordered_to_double(bounds[i]));
+        atomic_init(&round->choices[i].bound, bounds[i]);
     clu_free(context, bounds);
     return CLUSTR_OK;
 }
@@ -216,28 +257,99 @@ static void clear_choices(void *argument, struct span span)
     const struct round *round = argument;
     for (int64_t i = span.begin; i < span.end; i++) {
         atomic_init(&round->choices[i].point, -1);
-        atomic_init(&round->choices[i].bound, INFINITY);
+        atomic_init(&round->choices[i].bound, weight_bits(INFINITY));
     }
+}
+
+struct proposal {
+    int32_t point, head;
+    double weight;
+};
+
+struct ballot {
+    const struct round *round;
+    const struct proposal *proposals;
+};
+
+static void take_proposals(void *argument, struct span span)
+{
+    const struct ballot *ballot = argument;
+    const struct round *round = ballot->round;
+    for (int64_t i = span.begin; i < span.end; i++) {
+        const struct proposal proposal = ballot->proposals[i];
+        if (proposal.point >= round->finder->lists.begin &&
+            proposal.point < round->finder->lists.end)
+            continue;
+        round->heads[proposal.point] = proposal.head;
+        round->weights[proposal.point] = proposal.weight;
+        offer(round, proposal.point);
+    }
+}
+
+static clustr_status share_choices(clustr_context *context, const struct round *round)
+{
+    if (clu_ranks(context) == 1)
+        return CLUSTR_OK;
+    const uint64_t mark = clu_mark(context);
+    struct proposal *own;
+    int64_t count = 0;
+    ALLOCATE(context, own, MIN(round->count, own_points(round)));
+    for (int64_t component = 0; component < round->count; component++) {
+        const int32_t point = round->choices[component].point;
+        if (point >= 0)
+            own[count++] = (struct proposal){point, round->heads[point], round->weights[point]};
+    }
+    struct parcels all;
+    TRY(clu_all_gather(context, own, count, sizeof *own, &all));
+    TRY(clu_parallel(context, all.starts[clu_ranks(context)], grain_for(5), take_proposals,
+                     &(struct ballot){round, all.items}));
+    clu_release(context, mark);
+    return CLUSTR_OK;
 }
 
 clustr_status clu_choose_edges(clustr_context *context, struct round *round)
 {
-    struct finder *finder = round->finder;
-    const int64_t own = finder->lists.end - finder->lists.begin;
-    const int64_t spans = divide_up(own, SPAN_POINTS);
-    struct gathering gathering = {.round = round};
-    ALLOCATE(context, gathering.counts, spans);
+    const int64_t own = own_points(round);
     TRY(clu_parallel(context, round->count, grain_for(1), clear_choices, round));
-    TRY(clu_parallel(context, own, SPAN_POINTS, read_lists, &gathering));
+    TRY(clu_parallel(context, own, SPAN_POINTS, read_lists, round));
     TRY(share_bounds(context, round));
-    const int64_t seekers = join_seekers(&gathering, spans);
-    clu_free(context, gathering.counts);
-
+    TRY(clu_parallel(context, own, SPAN_POINTS, sort_contenders, round));
+    const int64_t seekers = join_seekers(round, divide_up(own, SPAN_POINTS));
     if (seekers > 0)
-        TRY(finder->set_components(context, finder, round->components));
+        TRY(round->finder->set_components(context, round->finder, round->components));
     TRY(clu_parallel(context, seekers, SPAN_SEEKERS, send_seekers,
                      &(struct campaign){round, true}));
     TRY(share_bounds(context, round));
-    return clu_parallel(context, seekers, SPAN_SEEKERS, send_seekers,
-                        &(struct campaign){round, false});
+    TRY(clu_parallel(context, seekers, SPAN_SEEKERS, send_seekers,
+                     &(struct campaign){round, false}));
+    return share_choices(context, round);
+}
+
+static void start_points(void *argument, struct span span)
+{
+    const struct round *round = argument;
+    const int32_t first = (int32_t)round->finder->lists.begin;
+    for (int32_t i = (int32_t)span.begin; i < span.end; i++) {
+        round->listed[i] = round->heads[first + i] = first + i;
+        round->weights[first + i] = 0;
+    }
+    round->listed_counts[span.index] = (int32_t)(span.end - span.begin);
+}
+
+clustr_status clu_first_round(clustr_context *context, struct finder *finder, struct round *round)
+{
+    const int64_t n = finder->cloud.n;
+    *round = (struct round){.finder = finder, .count = n};
+    ALLOCATE(context, round->components, n);
+    ALLOCATE(context, round->choices, n);
+    ALLOCATE(context, round->heads, n);
+    ALLOCATE(context, round->weights, n);
+    const int64_t own = own_points(round);
+    ALLOCATE(context, round->listed, own);
+    ALLOCATE(context, round->seekers, own);
+    ALLOCATE(context, round->listed_counts, divide_up(own, SPAN_POINTS));
+    ALLOCATE(context, round->seeker_counts, divide_up(own, SPAN_POINTS));
+    for (int32_t point = 0; point < n; point++)
+        round->components[point] = point;
+    return clu_parallel(context, own, SPAN_POINTS, start_points, round);
 }

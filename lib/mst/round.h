@@ -7,12 +7,12 @@
 
 #include <stdatomic.h>
 
-/* The best edge that a component has so far, which is the head of `point`'s list. */
+/* The best edge that a component has so far: from `point` to its head. */
 struct choice {
-    _Atomic int32_t point; /* negative while this rank has none */
-    /* The weight of some edge that leaves it. A race can leave it too high, which only costs time.
-     */
-    _Atomic double bound;
+    _Atomic int32_t point; /* negative while there is none */
+    /* The bits of the weight of some edge that leaves it. A race can leave it higher than it need
+     * be, which only costs time. */
+    _Atomic int64_t bound;
 };
 
 struct round {
@@ -20,23 +20,25 @@ struct round {
     int32_t *components; /* of each point, numbered from 0 */
     int64_t count;       /* of components */
     struct choice *choices;
-    /* For each point of this rank, a weight that none of its edges to outsiders is below: that of
-     * the edge to the head of its list, if it has one. */
+    /* While a point's head is an outsider, it is the nearest one, at that weight. Otherwise no
+     * outsider is nearer than that weight. */
+    int32_t *heads;
     double *weights;
-    int32_t *seekers; /* room for this rank's points */
+    /* This rank's points, in spans: those with some list left, and those that must seek. */
+    int32_t *listed, *listed_counts;
+    int32_t *seekers, *seeker_counts;
 };
 
-/* Afterwards, the best of the ranks' choices for each component is its lightest edge. */
+/* Makes each point a component, in scratch. */
+clustr_status clu_first_round(clustr_context *context, struct finder *finder, struct round *round);
+
+/* Leaves each component's lightest edge as its choice, on every rank. */
 clustr_status clu_choose_edges(clustr_context *context, struct round *round);
 
-static inline int32_t head_of(const struct round *round, int32_t point)
+static inline struct keyed head_edge(const struct round *round, int32_t point)
 {
-    return list_of(&round->finder->lists, point)[0];
-}
-
-static inline double *weight_of(const struct round *round, int32_t point)
-{
-    return &round->weights[point - round->finder->lists.begin];
+    const int32_t *ids = round->finder->ids;
+    return edge_of(ids[point], ids[round->heads[point]], round->weights[point]);
 }
 
 #endif

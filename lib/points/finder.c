@@ -78,14 +78,17 @@ static int sort_exactly(const struct finder *finder, int32_t point, const double
                         int64_t stride, double floor, struct candidate *sorted)
 {
     int count = 0;
-    for (int i = 0; i < finder->lists.length - 1 && keys[i * stride] < INFINITY; i++) {
-        const int32_t other = key_point(keys[i * stride]);
-        const double weight = finder_weight(finder, point, other);
-        if (weight < floor)
-            insert_candidate(sorted, count++,
-                             (struct candidate){weight, finder->ids[other], other});
+    for (; count < finder->lists.length - 1 && keys[count * stride] < INFINITY; count++) {
+        const int32_t other = key_point(keys[count * stride]);
+        sorted[count] =
+            (struct candidate){finder_weight(finder, point, other), finder->ids[other], other};
     }
-    return count;
+    int certain = 0;
+    for (int i = 0; i < count; i++) {
+        certain += sorted[i].weight < floor;
+        insert_candidate(sorted, i, sorted[i]);
+    }
+    return certain;
 }
 
 void clu_settle_list(const struct finder *finder, int32_t point, const double *keys, int64_t stride,
@@ -111,8 +114,9 @@ void clu_settle_list(const struct finder *finder, int32_t point, const double *k
         for (int i = 0; i < count; i++)
             list[i] = sorted[i].point;
     }
-    for (int i = count; i < length; i++)
-        list[i] = floor_entry(floor);
+    for (int i = count; i < length - 1; i++)
+        list[i] = point;
+    list[length - 1] = floor_entry(floor);
 }
 
 clustr_status clu_finder_start(clustr_context *context, struct finder *finder, int64_t keys,

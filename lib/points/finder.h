@@ -21,7 +21,7 @@ struct margin {
 };
 
 /* For each point in [begin, end), `length` entries: its nearest neighbours in the exact order of
- * their edges, as many as are certain, and then a negative entry, its floor. */
+ * their edges, as many as are certain; the point itself, as padding; and last, its floor. */
 struct lists {
     int32_t *entries;
     int length;
@@ -101,7 +101,7 @@ struct candidate {
 
 static inline bool candidate_precedes(struct candidate a, struct candidate b)
 {
-    return a.weight < b.weight || (a.weight == b.weight && a.id < b.id);
+    return (a.weight < b.weight) | ((a.weight == b.weight) & (a.id < b.id));
 }
 
 /* Adds to a sorted array of `count`, which has room for one more. */

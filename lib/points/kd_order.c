@@ -5,12 +5,16 @@
  * the "cells", which fit a cache and are then finished independently. */
 #include "points/kd_order.h"
 
+#include "base/random.h"
 #include "exec/buckets.h"
 #include "exec/collective.h"
 #include "kernels/search/walk.h"
 
 enum {
     RANGE_SAMPLES = 12,
+    /* Smaller nodes are halved by count, at a multiple of LEAF_POINTS. Selecting takes longer than
+     * partitioning, but a full leaf wastes no lanes. */
+    MIN_VALUE_POINTS = 8 * LEAF_POINTS,
     /* From here on nodes are halved by count, which no data can stretch past 32 more levels. */
     MAX_VALUE_DEPTH = MAX_TREE_DEPTH - 34,
     CELL_POINTS = 4096,
@@ -70,19 +74,49 @@ static int32_t partition(const struct cloud *cloud, struct kd_place *places, int
     return left;
 }
 
-/* Cuts a range in two, and returns where. */
-static int32_t halve(const struct cloud *cloud, struct kd_place *places, struct range range,
-                     struct plane *plane)
+/* Moves the `wanted` least in a column to the front: quickselect, with pivots drawn at random. */
+static void select_least(const struct cloud *cloud, struct kd_place *places, int32_t count,
+                         int64_t column, int32_t wanted)
 {
+    for (uint64_t draw = 0; wanted > 0 && wanted < count; draw++) {
+        double values[3];
+        for (uint64_t i = 0; i < 3; i++)
+            values[i] = cloud_row(cloud, places[random_below(draw, i, count)].row)[column];
+        const double pivot =
+            MAX(MIN(values[0], values[1]), MIN(MAX(values[0], values[1]), values[2]));
+        int32_t left = partition(cloud, places, count, (struct plane){column, pivot});
+        if (left == 0) { /* then those equal to the pivot are the least, in any order */
+            left =
+                partition(cloud, places, count, (struct plane){column, nextafter(pivot, INFINITY)});
+            left = MIN(left, wanted);
+        }
+        if (left > wanted) {
+            count = left;
+        } else {
+            places += left;
+            count -= left;
+            wanted -= left;
+        }
+    }
+}
+
+/* Cuts a range in two, and returns where. A cut by count has an infinite split. */
+static int32_t halve(const struct cloud *cloud, struct kd_place *places, struct range range,
+                     int32_t min_value_points, struct plane *plane)
+{
+    struct kd_place *first = places + range.begin;
     const int32_t count = range.end - range.begin;
-    *plane = (struct plane){0, INFINITY};
-    const bool by_value =
-        range.depth < MAX_VALUE_DEPTH && choose_plane(cloud, places + range.begin, count, plane);
-    const int32_t middle =
-        range.begin +
-        (by_value ? partition(cloud, places + range.begin, count, *plane) : count / 2);
-    places[middle].cut = cut_of(range.depth, plane->column);
-    return middle;
+    int32_t left = (int32_t)(divide_up(count, LEAF_POINTS) / 2 * LEAF_POINTS);
+    *plane = (struct plane){0};
+    if (choose_plane(cloud, first, count, plane) && count >= min_value_points &&
+        range.depth < MAX_VALUE_DEPTH) {
+        left = partition(cloud, first, count, *plane);
+    } else {
+        select_least(cloud, first, count, plane->column, left);
+        plane->split = INFINITY;
+    }
+    first[left].cut = cut_of(range.depth, plane->column);
+    return range.begin + left;
 }
 
 static void finish_range(const struct cloud *cloud, struct kd_place *places, struct range range)
@@ -92,7 +126,7 @@ static void finish_range(const struct cloud *cloud, struct kd_place *places, str
     for (stack[pending++] = range; pending > 0;) {
         for (range = stack[--pending]; range.end - range.begin > LEAF_POINTS;) {
             struct plane plane;
-            const int32_t middle = halve(cloud, places, range, &plane);
+            const int32_t middle = halve(cloud, places, range, MIN_VALUE_POINTS, &plane);
             stack[pending++] = (struct range){middle, range.end, ++range.depth};
             range.end = middle;
         }
@@ -139,7 +173,7 @@ static int64_t grow_routers(struct builder *builder, struct kd_place *samples, i
             *router = (struct router){.plane = {0, INFINITY}, .left = index, .cell = cells++};
             continue;
         }
-        const int32_t middle = halve(builder->cloud, samples, range, &router->plane);
+        const int32_t middle = halve(builder->cloud, samples, range, 0, &router->plane);
         router->cell = -1;
         router->left = routers;
         builder->routers[routers++].samples = (struct range){range.begin, middle, range.depth + 1};

@@ -27,7 +27,8 @@ static void mark_leaves(const struct planting *planting)
     }
     for (int64_t leaf = 0; leaf < leaves; leaf++) {
         const int32_t end = leaf + 1 < leaves ? starts[leaf + 1] : (int32_t)planting->cloud->n;
-        nodes[2 * leaf] = (struct kd_node){starts[leaf], end, {-1, -1}, 0, MIXED, 0};
+        const int32_t index = (int32_t)(2 * leaf);
+        nodes[index] = (struct kd_node){starts[leaf], end, index, index, .component = MIXED};
     }
 }
 
@@ -78,10 +79,13 @@ static void close_node(const struct planting *planting, int32_t index)
         box[j] = MIN(left[j], right[j]);
         box[d + j] = MAX(left[d + j], right[d + j]);
     }
-    node->begin = nodes[node->children[0]].begin;
-    node->end = nodes[node->children[1]].end;
+    struct kd_node *children[2] = {&nodes[node->children[0]], &nodes[node->children[1]]};
+    children[0]->parent = children[1]->parent = index;
+    node->begin = children[0]->begin;
+    node->end = children[1]->end;
+    node->first_leaf = children[0]->first_leaf;
+    node->last_leaf = children[1]->last_leaf;
     node->column = cut_column(cut_at(planting, index));
-    node->split = (left[d + node->column] + right[node->column]) / 2;
     node->component = MIXED;
 }
 
@@ -135,7 +139,8 @@ clustr_status clu_kd_tree(clustr_context *context, const struct cloud *cloud, do
                                .d = d,
                                .rows = planting.rows,
                                .nodes = tree->nodes,
-                               .boxes = planting.boxes};
+                               .boxes = planting.boxes,
+                               .start = -1};
     mark_leaves(&planting);
     TRY(clu_parallel(context, tree->leaves, grain_for(LEAF_POINTS * d), fill_leaves, &planting));
     join_leaves(&planting);

@@ -45,17 +45,18 @@ static const struct candidate *nearest_to(const struct search *search, int32_t p
     const struct finder *finder = search->finder;
     const int32_t *list = list_of(&finder->lists, point);
     struct candidate *nearest = finder->workers[worker].candidates;
-    if (list[search->table.t - 1] >= 0) {
+    if (list[search->table.t - 1] != point) {
         for (int64_t i = 0; i < search->table.t; i++)
             nearest[i] = (struct candidate){.weight = finder_weight(finder, point, list[i]),
                                             .point = list[i]};
         return nearest;
     }
-    struct tiebreak tiebreak = {{1, {point}, {point}, {INFINITY}, search->singletons, consider},
-                                finder,
-                                nearest,
-                                0,
-                                search->table.t};
+    struct tiebreak tiebreak = {
+        {1, {point}, {point}, point, {INFINITY}, search->singletons, consider},
+        finder,
+        nearest,
+        0,
+        search->table.t};
     finder->seek(finder, &tiebreak.quest, worker);
     return nearest;
 }

@@ -14,8 +14,26 @@ struct tree_finder {
     struct kd_tree tree;
     const struct walk_kernels *kernels;
     int64_t first_own_leaf;
+    int32_t *leaf_near; /* for every LEAF_POINTS-th point, its leaf */
     const int32_t *components;
 };
+
+static int32_t leaf_of(const struct tree_finder *self, int32_t point)
+{
+    int32_t leaf = self->leaf_near[point / LEAF_POINTS];
+    while (self->tree.nodes[leaf].end <= point)
+        leaf += 2;
+    return leaf;
+}
+
+static clustr_status index_leaves(clustr_context *context, struct tree_finder *self)
+{
+    ALLOCATE(context, self->leaf_near, divide_up(self->finder.cloud.n, LEAF_POINTS) + 1);
+    /* A leaf without such a point is overwritten by the next. */
+    for (int32_t leaf = 0; leaf < 2 * self->tree.leaves; leaf += 2)
+        self->leaf_near[divide_up(self->tree.nodes[leaf].begin, LEAF_POINTS)] = leaf;
+    return CLUSTR_OK;
+}
 
 /* Across a divide, a point looks only at the root's other child. */
 static struct walk walk_for(const struct tree_finder *self, int32_t point, int64_t worker)
@@ -23,6 +41,8 @@ static struct walk walk_for(const struct tree_finder *self, int32_t point, int64
     struct walk walk = self->tree.walk;
     if (self->finder.cloud.divide)
         walk.root = walk.nodes[walk.root].children[point < self->finder.cloud.divide];
+    else
+        walk.start = leaf_of(self, point);
     walk.scratch = self->finder.workers[worker].scratch;
     return walk;
 }
@@ -45,7 +65,7 @@ static void list_leaves(void *argument, struct span span)
 static void seek(const struct finder *finder, struct quest *quest, int64_t worker)
 {
     const struct tree_finder *self = (const struct tree_finder *)finder;
-    const struct walk walk = walk_for(self, quest->seekers[0], worker);
+    const struct walk walk = walk_for(self, quest->seekers[quest->count / 2], worker);
     finder->workers[worker].evaluated += self->kernels->seek(&walk, quest);
 }
 
@@ -54,7 +74,10 @@ static void mark_leaves(void *argument, struct span span)
     const struct tree_finder *self = argument;
     for (int64_t i = span.begin; i < span.end; i++) {
         struct kd_node *leaf = &self->tree.nodes[2 * i];
-        leaf->component = common_component(self->components, leaf->begin, leaf->end);
+        /* Components only grow, so a leaf that was in one still is. */
+        leaf->component = leaf->component != MIXED
+                              ? self->components[leaf->begin]
+                              : common_component(self->components, leaf->begin, leaf->end);
     }
 }
 
@@ -103,6 +126,7 @@ clustr_status clu_tree_finder(clustr_context *context, const struct cloud *cloud
         (struct lists){NULL, length, leaf_start(self, first), leaf_start(self, last)};
     TRY(clu_finder_start(context, &self->finder, length * LEAF_POINTS,
                          (size_t)(LEAF_POINTS * cloud->d) * sizeof(double)));
+    TRY(index_leaves(context, self));
     *finder = &self->finder;
     TRY(clu_progress(context, "finding neighbours", 0, 1));
     return clu_parallel(context, last - first, LEAVES_PER_SPAN, list_leaves, self);

@@ -60,20 +60,12 @@ struct quest {
     int count;
     int32_t seekers[MAX_SEEKERS];
     int32_t homes[MAX_SEEKERS];   /* their components */
+    int32_t home;                 /* that of them all, or MIXED */
     double ceilings[MAX_SEEKERS]; /* filter values above these are of no interest */
     const int32_t *components;    /* of all points */
     /* Called for each outsider at or below a seeker's ceiling. It may lower any ceilings. */
     void (*visit)(struct quest *quest, int seeker, int32_t outsider);
 };
-
-/* A bit for each seeker that is not of this component. */
-static inline uint32_t seekers_outside(const struct quest *quest, int32_t component)
-{
-    uint32_t outside = 0;
-    for (int seeker = 0; seeker < quest->count; seeker++)
-        outside |= (uint32_t)(quest->homes[seeker] != component) << seeker;
-    return outside;
-}
 
 /* Removes the lowest set bit, and returns its number. */
 static inline int take_bit(uint32_t *bits)
@@ -86,6 +78,17 @@ static inline int take_bit(uint32_t *bits)
 static inline uint32_t low_bits(int64_t count)
 {
     return (uint32_t)((UINT64_C(1) << count) - 1);
+}
+
+/* A bit for each seeker that is not of this component. */
+static inline uint32_t seekers_outside(const struct quest *quest, int32_t component)
+{
+    if (component == MIXED || quest->home != MIXED)
+        return component == MIXED || component != quest->home ? low_bits(quest->count) : 0;
+    uint32_t outside = 0;
+    for (int seeker = 0; seeker < quest->count; seeker++)
+        outside |= (uint32_t)(quest->homes[seeker] != component) << seeker;
+    return outside;
 }
 
 #endif

@@ -13,12 +13,14 @@ enum {
     MAX_TREE_DEPTH = 256
 };
 
+/* Nodes are numbered from left to right, so leaves have the even numbers. No point outside a node
+ * lies strictly inside its box. */
 struct kd_node {
-    int32_t begin, end;  /* its points */
-    int32_t children[2]; /* negative in a leaf */
-    int32_t column;      /* in which the children lie on either side of `split` */
-    int32_t component;   /* that of all its points, or MIXED */
-    double split;
+    int32_t begin, end;            /* its points */
+    int32_t first_leaf, last_leaf; /* under it */
+    int32_t parent, children[2];
+    int32_t column;    /* that parts the children */
+    int32_t component; /* that of all its points, or MIXED */
 };
 
 struct walk {
@@ -27,8 +29,9 @@ struct walk {
     const double *rows;
     const struct kd_node *nodes;
     const double *boxes; /* for each node, d lows and d highs */
-    int32_t root;
-    double *scratch; /* LEAF_POINTS * d */
+    int32_t root;        /* of the subtree to search */
+    int32_t start;       /* a leaf in it near the group, or negative to have one found */
+    double *scratch;     /* LEAF_POINTS * d */
 };
 
 /* Both return how many distances they evaluated. */
