@@ -4,7 +4,6 @@
 
 #include <clustr/context.h>
 #include <clustr/data.h>
-#include <clustr/mst.h>
 
 #ifdef __cplusplus
 extern "C" {

@@ -5,7 +5,6 @@
 
 #include <clustr/context.h>
 #include <clustr/data.h>
-#include <clustr/mst.h>
 
 #ifdef __cplusplus
 extern "C" {

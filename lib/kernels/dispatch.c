@@ -23,3 +23,13 @@ int64_t clustr_isa(int64_t max_isa)
 #endif
     return CLUSTR_ISA_BASELINE;
 }
+
+int64_t clu_integer_isa(int64_t max_isa)
+{
+    const int64_t isa = clustr_isa(max_isa);
+#if defined(__x86_64__)
+    if (isa == CLUSTR_ISA_AVX512 && max_isa != isa && __builtin_cpu_supports("avx512vnni"))
+        return CLUSTR_ISA_AVX512VNNI;
+#endif
+    return isa;
+}

@@ -104,6 +104,16 @@ INLINE vint lane_numbers(void)
     return numbers;
 }
 
+/* table[indices[0]], table[indices[1]] and so on. */
+INLINE vreal look_up(const real *table, const int32_t *indices)
+{
+    vreal vector;
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        vector[lane] = table[indices[lane]];
+    return vector;
+}
+
 /* a * b + c, rounded once or twice: not for results that must match across instruction sets. */
 INLINE vreal multiply_add(vreal a, vreal b, vreal c)
 {
@@ -195,6 +205,55 @@ INLINE unsigned lanes_at_most(vreal a, vreal b)
 #endif
 }
 
+/* Appends first + i to `list` for each bit i of `lanes`, and returns the list's new length. It may
+ * write up to LANES entries, whatever their number. */
+INLINE int64_t append_lanes(int32_t *list, int64_t length, unsigned lanes, int32_t first)
+{
+#if defined(KERNEL_AVX512) && KERNEL_BITS == 32
+    const __m512i all = (__m512i)(lane_numbers() + first);
+    _mm512_storeu_si512(list + length, _mm512_maskz_compress_epi32((__mmask16)lanes, all));
+    return length + __builtin_popcount(lanes);
+#else
+    typedef int32_t quartet __attribute__((vector_size(16)));
+    static const quartet set_bits[16] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    static const uint8_t bit_counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    UNROLL
+    for (int lane = 0; lane < LANES; lane += 4) {
+        const quartet numbers = set_bits[lanes >> lane & 15] + (first + lane);
+        memcpy(list + length, &numbers, (LANES < 4 ? LANES : 4) * sizeof *list);
+        length += bit_counts[lanes >> lane & 15];
+    }
+    return length;
+#endif
+}
+
+#if KERNEL_BITS == 32
+/* A lane of `a` and of `b` holds two 16-bit integers. Adds the dot product of the two pairs. */
+INLINE vint add_pair_products(vint sum, vint a, vint b)
+{
+#if defined(KERNEL_AVX512VNNI)
+    /* GCC 12 copies the sum to another register and back around the intrinsic. */
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+#elif defined(KERNEL_AVX512)
+    return sum + (vint)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined(KERNEL_AVX2)
+    return sum + (vint)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#elif defined(X86)
+    return sum + (vint)_mm_madd_epi16((__m128i)a, (__m128i)b);
+#elif defined(NEON)
+    const int32x4_t low = vmull_s16(vget_low_s16((int16x8_t)a), vget_low_s16((int16x8_t)b));
+    return sum + (vint)vpaddq_s32(low, vmull_high_s16((int16x8_t)a, (int16x8_t)b));
+#else
+    const vint a_low = ((a & 0xffff) ^ 0x8000) - 0x8000;
+    const vint b_low = ((b & 0xffff) ^ 0x8000) - 0x8000;
+    return sum + a_low * b_low + (a >> 16) * (b >> 16);
+#endif
+}
+#endif
+
 /* Lane i takes lane i ^ distance. */
 INLINE vreal swap_lanes(vreal vector, int distance)
 {
@@ -206,6 +265,23 @@ INLINE vreal swap_lanes(vreal vector, int distance)
     return swapped;
 #else
     return __builtin_shuffle(vector, lane_numbers() ^ distance);
+#endif
+}
+
+/* Each run of 2 * distance lanes takes one half of that run in `a`, and then the same half of it in
+ * `b`: the lower if `half` is 0, the upper if it is 1. Combining the two reduces both vectors. */
+INLINE vreal join_halves(vreal a, vreal b, int distance, int half)
+{
+    const vint lanes = lane_numbers();
+    const vint from = (lanes & ~distance) + half * distance + (((lanes & distance) != 0) & LANES);
+#if defined(__clang__)
+    vreal joined;
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        joined[lane] = from[lane] < LANES ? a[from[lane]] : b[from[lane] - LANES];
+    return joined;
+#else
+    return __builtin_shuffle(a, b, from);
 #endif
 }
 

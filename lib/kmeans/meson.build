@@ -1,0 +1,15 @@
+sources += files(
+  'assign.c',
+  'assignment.c',
+  'codebook.c',
+  'dataset.c',
+  'empty.c',
+  'kmeans.c',
+  'lloyd.c',
+  'reader.c',
+  'search.c',
+  'seed.c',
+  'split.c',
+  'sums.c',
+  'total.c',
+)

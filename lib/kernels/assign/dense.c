@@ -1,0 +1,136 @@
+#include "kernels/assign/dense.h"
+
+#include "base/numbers.h"
+#include "kernels/canonical.h"
+#include "kernels/simd.h"
+
+/* Adds a term to the unevaluated sum high + low (Knuth's two-sum). */
+INLINE void add_exactly(double term, double *high, double *low)
+{
+    const double sum = *high + term;
+    const double taken = sum - *high;
+    *low += (*high - (sum - taken)) + (term - taken);
+    *high = sum;
+}
+
+/* Turns `count` fixed-point sums into pairs of doubles. Each half of a limb converts exactly. */
+INLINE void collapse(const struct grid *grid, const uint64_t *sums, int64_t count,
+                     double *restrict high, double *restrict low)
+{
+    for (int64_t j = 0; j < count; j++)
+        high[j] = low[j] = 0;
+    for (int64_t limb = 0; limb < grid->limbs; limb++) {
+        const double unit = grid->units[limb];
+        for (int64_t j = 0; j < count; j++) {
+            const uint64_t sum = sums[limb * count + j];
+            const int32_t upper = (int32_t)((sum + (UINT64_C(1) << 31)) >> 32);
+            add_exactly(upper * 0x1p32 * unit, &high[j], &low[j]);
+            add_exactly((int32_t)sum * unit, &high[j], &low[j]);
+        }
+    }
+}
+
+/* The quotient is corrected by its remainder, so that the mean of equal rows is that row. */
+static double mean(const struct record_layout *layout, const uint64_t *record, int64_t members,
+                   double *mean, double *buffer)
+{
+    double weight = (double)members;
+    double weight_low = 0;
+    if (layout->weight.limbs > 0)
+        collapse(&layout->weight, record, 1, &weight, &weight_low);
+    collapse(&layout->rows, record + layout->weight.limbs, layout->d, mean, buffer);
+    const double grow = 1 / layout->rows.shrink;
+    for (int64_t j = 0; j < layout->d; j++) {
+        const double quotient = mean[j] / weight;
+        const double left = fma(-quotient, weight, mean[j]) + buffer[j] - quotient * weight_low;
+        mean[j] = (quotient + left / weight) * grow;
+    }
+    return weight;
+}
+
+enum {
+    TILE_ROWS = VECTOR_REGISTERS / (CANONICAL_STRIPES + 2)
+};
+
+INLINE vreal add_square(vreal sum, double value, const double *others)
+{
+    const vreal difference = value - load(others);
+    return sum + difference * difference;
+}
+
+/* canonical_scaled_square() at scale 1, from `height` rows to a vector of others. */
+INLINE void tile_squares(int height, const double *rows, int64_t d, const double *others,
+                         vreal squares[TILE_ROWS])
+{
+    vreal s[TILE_ROWS][CANONICAL_STRIPES] = {0};
+    int64_t j = 0;
+    for (; j + CANONICAL_STRIPES <= d; j += CANONICAL_STRIPES) {
+        UNROLL
+        for (int stripe = 0; stripe < CANONICAL_STRIPES; stripe++) {
+            UNROLL
+            for (int i = 0; i < height; i++)
+                s[i][stripe] = add_square(s[i][stripe], rows[i * d + j + stripe],
+                                          others + (j + stripe) * SLAB);
+        }
+    }
+    UNROLL
+    for (int i = 0; i < height; i++)
+        squares[i] = ((s[i][0] + s[i][4]) + (s[i][2] + s[i][6])) +
+                     ((s[i][1] + s[i][5]) + (s[i][3] + s[i][7]));
+    for (; j < d; j++) {
+        UNROLL
+        for (int i = 0; i < height; i++)
+            squares[i] = add_square(squares[i], rows[i * d + j], others + j * SLAB);
+    }
+}
+
+/* For the lanes whose square was zero or out of range. */
+static __attribute__((noinline)) vreal mend(vreal roots, unsigned lanes, const double *row,
+                                            int64_t d, const double *others, double *buffer)
+{
+    for (; lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        for (int64_t j = 0; j < d; j++)
+            buffer[j] = others[j * SLAB + lane];
+        roots[lane] = canonical_distance(row, buffer, d);
+    }
+    return roots;
+}
+
+INLINE void tile_distances(int height, const double *rows, struct slabs others, int64_t first,
+                           double *out, double *buffer)
+{
+    const int64_t d = others.d;
+    const double *lanes = others.values + slab_place(first, 0, d);
+    vreal squares[TILE_ROWS];
+    tile_squares(height, rows, d, lanes, squares);
+    UNROLL
+    for (int i = 0; i < height; i++) {
+        vreal roots = square_root(squares[i]);
+        const unsigned odd =
+            lanes_at_most(squares[i], splat(0x1p-900)) | lanes_at_most(splat(INFINITY), squares[i]);
+        if (odd)
+            roots = mend(roots, odd, rows + i * d, d, lanes, buffer);
+        double *to = out + i * others.count + first;
+        if (first + LANES <= others.count)
+            store(to, roots);
+        else
+            for (int lane = 0; lane < others.count - first; lane++)
+                to[lane] = roots[lane];
+    }
+}
+
+static void distances(const double *rows, int64_t count, struct slabs others, double *out,
+                      double *buffer)
+{
+    for (int64_t first = 0; first < others.count; first += LANES) {
+        int64_t i = 0;
+        for (; i + TILE_ROWS <= count; i += TILE_ROWS)
+            tile_distances(TILE_ROWS, rows + i * others.d, others, first, out + i * others.count,
+                           buffer);
+        for (; i < count; i++)
+            tile_distances(1, rows + i * others.d, others, first, out + i * others.count, buffer);
+    }
+}
+
+const struct dense_kernels KERNEL_TABLE(dense) = {mean, distances};

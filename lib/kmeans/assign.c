@@ -1,0 +1,125 @@
+/* New points against centres that are already known. */
+#include "kmeans/assignment.h"
+
+#include <clustr/kmeans.h>
+
+struct query {
+    struct view points, centers;
+    int64_t metric;
+    double *distances;
+};
+
+static clustr_status import_query(clustr_context *context, const clustr_matrix *points,
+                                  const clustr_matrix *centers, struct query *query)
+{
+    TRY(clu_view_import(context, "points", points, &query->points));
+    TRY(clu_view_import(context, "centers", centers, &query->centers));
+    if (query->centers.n == 0)
+        return INVALID(context, "centers has no rows");
+    if (query->centers.n > MAX_CENTERS)
+        return TOO_LARGE(context, "centers has %" PRId64 " rows; the limit is %" PRId64,
+                         query->centers.n, MAX_CENTERS);
+    if (query->points.n > 0 && query->points.d != query->centers.d)
+        return INVALID(context, "points has %" PRId64 " columns, but centers has %" PRId64,
+                       query->points.d, query->centers.d);
+    return CLUSTR_OK;
+}
+
+struct measuring {
+    const struct assignment *assignment;
+    double *distances;
+};
+
+static void measure_block(void *argument, struct span span)
+{
+    const struct measuring *measuring = argument;
+    double *distances = measuring->distances + span.begin;
+    clu_assignment_distances(measuring->assignment, span, distances);
+    to_metric(&measuring->assignment->data->reader, distances, span.end - span.begin);
+}
+
+static clustr_status assign(clustr_context *context, const struct query *query, int64_t *labels)
+{
+    struct dataset data;
+    double *centers;
+    struct assignment assignment;
+    TRY(clu_dataset_create(context, &query->points, query->metric, NULL, &data));
+    TRY(clu_read_centers(context, "centers", &query->centers, &data.reader, &centers));
+    TRY(clu_progress(context, "assigning the points", 0, 1));
+    TRY(clu_assignment_create(context, &data, centers, query->centers.n, false, &assignment));
+    TRY(clu_assignment_update(context, &assignment, NULL));
+    struct measuring measuring = {&assignment, query->distances};
+    if (query->distances)
+        TRY(clu_for_each_block(context, &data, read_time(&data), measure_block, &measuring));
+    return clu_assignment_labels(context, &assignment, labels);
+}
+
+clustr_status clustr_kmeans_assign(clustr_context *context, const clustr_matrix *points,
+                                   const clustr_matrix *centers, int64_t metric, int64_t *labels,
+                                   double *distances)
+{
+    struct query query = {.metric = metric, .distances = distances};
+    TRY(clu_begin(context, IN_THIS_PROCESS));
+    clustr_status status = import_query(context, points, centers, &query);
+    if (status == CLUSTR_OK && query.points.n > 0)
+        status = assign(context, &query, labels);
+    return clu_end(context, status);
+}
+
+enum {
+    TABLE_TILE =
+        48 /* rows that are read at a time, and meet each slab of centres while it is cached */
+};
+
+struct tabling {
+    struct reader reader;
+    const struct dense_kernels *kernels;
+    struct slabs centers;
+    double *tiles; /* one for each worker */
+    double *distances;
+};
+
+static void table_rows(void *argument, struct span span)
+{
+    const struct tabling *tabling = argument;
+    const struct reader *reader = &tabling->reader;
+    double *tile = tabling->tiles + span.worker * TABLE_TILE * reader->view.d;
+    for (int64_t first = span.begin; first < span.end; first += TABLE_TILE) {
+        const int64_t count = MIN(TABLE_TILE, span.end - first);
+        double *out = tabling->distances + first * tabling->centers.count;
+        reader->kernels->read(&reader->source, first, count, tile);
+        tabling->kernels->distances(tile, count, tabling->centers, out,
+                                    buffer_of(reader, span.worker));
+        to_metric(reader, out, count * tabling->centers.count);
+    }
+}
+
+static clustr_status make_table(clustr_context *context, const struct query *query)
+{
+    const int64_t k = query->centers.n;
+    const int64_t d = query->centers.d;
+    struct tabling tabling = {.kernels = dense_kernels(context->max_isa),
+                              .distances = query->distances};
+    double *centers;
+    TRY(clu_reader_open(context, "points", &query->points, query->metric, &tabling.reader));
+    TRY(clu_reader_check(context, &tabling.reader));
+    TRY(clu_read_centers(context, "centers", &query->centers, &tabling.reader, &centers));
+    TRY(clu_slabs_create(context, centers, k, d, &tabling.centers));
+    ALLOCATE(context, tabling.tiles, context->workers * TABLE_TILE * d);
+    TRY(clu_progress(context, "measuring distances", 0, 1));
+    const int64_t grain = TABLE_TILE * grain_for(TABLE_TILE * k * (16 + d) / 32);
+    return clu_parallel(context, query->distances ? query->points.n : 0, grain, table_rows,
+                        &tabling);
+}
+
+clustr_status clustr_kmeans_distances(clustr_context *context, const clustr_matrix *points,
+                                      const clustr_matrix *centers, int64_t metric,
+                                      double *distances)
+{
+    struct query query = {.metric = metric, .distances = distances};
+    TRY(clu_begin(context, IN_THIS_PROCESS));
+    clustr_status status = import_query(context, points, centers, &query);
+    if (status == CLUSTR_OK && query.points.n > 0)
+        status = make_table(context, &query);
+    return clu_end(context, status);
+}

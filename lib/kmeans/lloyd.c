@@ -1,0 +1,139 @@
+#include "kmeans/lloyd.h"
+
+#include "kernels/canonical.h"
+#include "kmeans/total.h"
+
+static clustr_status assign(clustr_context *context, struct lloyd *lloyd)
+{
+    TRY(clu_assignment_update(context, &lloyd->assignment, &lloyd->sums));
+    return clu_sums_count(context, &lloyd->sums);
+}
+
+static clustr_status report_progress(clustr_context *context, const struct lloyd *lloyd)
+{
+    const double done = (double)lloyd->steps / (double)lloyd->max_steps;
+    return clu_progress(context, "moving the centres", done, done);
+}
+
+clustr_status clu_lloyd_create(clustr_context *context, const struct dataset *data, double *centers,
+                               int64_t k, const clustr_kmeans_options *options, struct lloyd *lloyd)
+{
+    *lloyd = (struct lloyd){.data = data,
+                            .k = k,
+                            .tolerance = options->tolerance,
+                            .threshold = -1,
+                            .max_steps = options->max_steps};
+    TRY(report_progress(context, lloyd));
+    TRY(clu_assignment_create(context, data, centers, k, true, &lloyd->assignment));
+    TRY(clu_sums_create(context, data, k, &lloyd->sums));
+    return assign(context, lloyd);
+}
+
+/* A weighted sum over the rows, of terms that a function gives for each block. */
+struct summing {
+    const struct lloyd *lloyd;
+    void (*terms)(const struct summing *summing, struct span block, double *terms);
+    double scale;
+    struct total *totals;
+};
+
+static void sum_block(void *argument, struct span span)
+{
+    const struct summing *summing = argument;
+    const struct source *source = &summing->lloyd->data->reader.source;
+    double terms[BLOCK_ROWS];
+    summing->terms(summing, span, terms);
+    for (int64_t row = span.begin; source->weights && row < span.end; row++) {
+        const double weight = weight_of(source, row);
+        terms[row - span.begin] = weight > 0 ? weight * terms[row - span.begin] : 0;
+    }
+    clu_total_add(&summing->totals[span.worker], terms, span.end - span.begin);
+}
+
+static clustr_status sum_rows(clustr_context *context, struct summing summing, double nanoseconds,
+                              double *sum)
+{
+    ALLOCATE_ZEROS(context, summing.totals, context->workers);
+    TRY(clu_for_each_block(context, summing.lloyd->data, nanoseconds, sum_block, &summing));
+    TRY(clu_total_combine(context, summing.totals, sum));
+    clu_free(context, summing.totals);
+    return CLUSTR_OK;
+}
+
+static void squares_to_centers(const struct summing *summing, struct span block, double *terms)
+{
+    clu_assignment_squares(&summing->lloyd->assignment, block, summing->scale, terms);
+}
+
+clustr_status clu_lloyd_inertia(clustr_context *context, const struct lloyd *lloyd, double scale,
+                                double *inertia)
+{
+    return sum_rows(context, (struct summing){lloyd, squares_to_centers, scale, NULL},
+                    read_time(lloyd->data), inertia);
+}
+
+static void squares_to_origin(const struct summing *summing, struct span block, double *terms)
+{
+    for (int64_t row = block.begin; row < block.end; row++)
+        terms[row - block.begin] = summing->lloyd->data->sketches.squares[row];
+}
+
+/* The variance is the mean square about the origin, less the square of the mean. The sketches give
+ * the first to a few digits, and understate it only where an outlier would void the tolerance. */
+static clustr_status set_threshold(clustr_context *context, struct lloyd *lloyd)
+{
+    const struct dataset *data = lloyd->data;
+    const struct sums *sums = &lloyd->sums;
+    double squares;
+    TRY(sum_rows(context, (struct summing){lloyd, squares_to_origin, 1, NULL}, 2, &squares));
+    double weight = 0;
+    for (int64_t cluster = 0; cluster < lloyd->k; cluster++)
+        weight += sums->weights[cluster];
+    double *mean = memset(buffer_of(&data->reader, 0), 0, (size_t)data->d * sizeof *mean);
+    for (int64_t cluster = 0; cluster < lloyd->k; cluster++) {
+        const double share = sums->weights[cluster] / weight;
+        for (int64_t j = 0; share > 0 && j < data->d; j++)
+            mean[j] += share * (sums->means[cluster * data->d + j] - data->frame.origin[j]);
+    }
+    const double variance = squares / weight - canonical_scaled_square(mean, data->reader.zeros,
+                                                                       data->d, data->frame.scale);
+    lloyd->threshold = variance > 0 ? lloyd->tolerance * variance / (double)data->d : -1;
+    return CLUSTR_OK;
+}
+
+static clustr_status step(clustr_context *context, struct lloyd *lloyd, struct shift *shift)
+{
+    struct sums *sums = &lloyd->sums;
+    TRY(report_progress(context, lloyd));
+    if (sums->empty > 0)
+        TRY(clu_fill_empty(context, lloyd));
+    TRY(clu_sums_means(context, sums));
+    if (lloyd->steps++ == 0 && lloyd->tolerance > 0)
+        TRY(set_threshold(context, lloyd));
+    TRY(clu_assignment_move(context, &lloyd->assignment, sums->means, sums->weights, shift));
+    return assign(context, lloyd);
+}
+
+/* An empty cluster is a reason to go on, as long as filling it changes anything. */
+clustr_status clu_lloyd_run(clustr_context *context, struct lloyd *lloyd)
+{
+    lloyd->stop = CLUSTR_STOP_MAX_STEPS;
+    while (lloyd->steps < lloyd->max_steps && lloyd->stop == CLUSTR_STOP_MAX_STEPS) {
+        struct shift shift;
+        TRY(step(context, lloyd, &shift));
+        const bool full = lloyd->sums.empty == 0;
+        if (!shift.any || (full && lloyd->sums.changed == 0))
+            lloyd->stop = CLUSTR_STOP_SETTLED;
+        else if (full && shift.squares <= lloyd->threshold)
+            lloyd->stop = CLUSTR_STOP_TOLERANCE;
+    }
+    return CLUSTR_OK;
+}
+
+clustr_status clu_lloyd_jump(clustr_context *context, struct lloyd *lloyd, const double *centers)
+{
+    struct shift shift;
+    TRY(clu_assignment_move(context, &lloyd->assignment, centers, NULL, &shift));
+    lloyd->assignment.effort = 1;
+    return assign(context, lloyd);
+}

@@ -1,0 +1,127 @@
+#include "kmeans/reader.h"
+
+#include "exec/collective.h"
+#include "kernels/canonical.h"
+
+#include <clustr/kmeans.h>
+
+struct measuring {
+    const struct reader *reader;
+    double *lengths;
+};
+
+static void measure_rows(void *argument, struct span span)
+{
+    const struct measuring *measuring = argument;
+    const struct reader *reader = measuring->reader;
+    double *buffer = buffer_of(reader, span.worker);
+    for (int64_t row = span.begin; row < span.end; row++) {
+        reader->kernels->read(&reader->source, row, 1, buffer);
+        measuring->lengths[row] = canonical_distance(buffer, reader->zeros, reader->view.d);
+    }
+}
+
+static clustr_status refuse_zero_row(clustr_context *context, const char *name, int64_t row)
+{
+    return INVALID(context, "row %" PRId64 " of %s is zero, so it has no cosine distance", row,
+                   name);
+}
+
+static clustr_status find_lengths(clustr_context *context, struct reader *reader)
+{
+    const struct view *view = &reader->view;
+    struct measuring measuring = {reader, NULL};
+    TRY(clu_reader_check(context, reader));
+    ALLOCATE(context, measuring.lengths, view->n);
+    TRY(clu_parallel(context, view->n, grain_for(4 + view->d / 2), measure_rows, &measuring));
+    for (int64_t row = 0; row < view->n; row++)
+        if (measuring.lengths[row] == 0)
+            return refuse_zero_row(context, reader->name, view->first + row);
+    reader->source.lengths = measuring.lengths;
+    return CLUSTR_OK;
+}
+
+clustr_status clu_reader_open(clustr_context *context, const char *name, const struct view *view,
+                              int64_t metric, struct reader *reader)
+{
+    if (metric != CLUSTR_EUCLIDEAN && metric != CLUSTR_COSINE)
+        return INVALID(context,
+                       "metric is %" PRId64 "; here it must be CLUSTR_EUCLIDEAN or CLUSTR_COSINE",
+                       metric);
+    double *zeros;
+    ALLOCATE_ZEROS(context, zeros, view->d);
+    *reader = (struct reader){
+        .name = name,
+        .view = *view,
+        .source = {view->data, view->d, view->row_stride, view->column_stride, .weight_scale = 1},
+        .spherical = metric == CLUSTR_COSINE,
+        .kernels = rows_kernels(context->max_isa, view->type),
+        .zeros = zeros};
+    ALLOCATE(context, reader->buffers,
+             context->workers * worker_stride(2 * view->d, sizeof(double)));
+    return reader->spherical ? find_lengths(context, reader) : CLUSTR_OK;
+}
+
+static clustr_status check_values(clustr_context *context, const char *name,
+                                  const struct view *view)
+{
+    const uint64_t mark = clu_mark(context);
+    struct extent extent;
+    TRY(clu_view_scan(context, name, view, &extent));
+    clu_release(context, mark);
+    return CLUSTR_OK;
+}
+
+clustr_status clu_reader_check(clustr_context *context, const struct reader *reader)
+{
+    return check_values(context, reader->name, &reader->view);
+}
+
+/* The bits of a row, plus zeros from the other ranks. */
+clustr_status clu_reader_share(clustr_context *context, const struct reader *reader,
+                               const int32_t *rows, int64_t count, double *out)
+{
+    const int64_t d = reader->view.d;
+    for (int64_t i = 0; i < count; i++)
+        if (rows[i] >= 0)
+            reader->kernels->read(&reader->source, rows[i], 1, out + i * d);
+        else
+            memset(out + i * d, 0, (size_t)d * sizeof *out);
+    return clu_all_reduce(context, (int64_t *)out, count * d, CLUSTR_REDUCE_SUM);
+}
+
+bool clu_normalize(const struct reader *reader, double *center)
+{
+    const double length = canonical_distance(center, reader->zeros, reader->view.d);
+    if (length > 0 && fabs(length - 1) > 0x1p-46)
+        for (int64_t j = 0; j < reader->view.d; j++)
+            center[j] /= length;
+    return length > 0;
+}
+
+clustr_status clu_read_centers(clustr_context *context, const char *name, const struct view *view,
+                               const struct reader *points, double **centers)
+{
+    const bool alone = clu_set_alone(context, true);
+    TRY(check_values(context, name, view));
+    clu_set_alone(context, alone);
+    const struct source source = {view->data, view->d, view->row_stride, view->column_stride,
+                                  .weight_scale = 1};
+    ALLOCATE(context, *centers, view->n * view->d);
+    rows_kernels(context->max_isa, view->type)->read(&source, 0, view->n, *centers);
+    for (int64_t row = 0; points->spherical && row < view->n; row++)
+        if (!clu_normalize(points, *centers + row * view->d))
+            return refuse_zero_row(context, name, row);
+    return CLUSTR_OK;
+}
+
+clustr_status clu_slabs_create(clustr_context *context, const double *rows, int64_t count,
+                               int64_t d, struct slabs *slabs)
+{
+    *slabs = (struct slabs){NULL, count, d};
+    ALLOCATE(context, slabs->values, round_up(count, SLAB) * d);
+    for (int64_t row = 0; row < round_up(count, SLAB); row++)
+        for (int64_t j = 0; j < d; j++)
+            slabs->values[slab_place(row, j, d)] = rows[MIN(row, count - 1) * d + j];
+    return CLUSTR_OK;
+}

@@ -1,0 +1,309 @@
+/* Greedy k-means++ (Arthur and Vassilvitskii) draws a few rows for each centre, each with a chance
+ * in proportion to its squared distance from the centres so far, and keeps the one that lowers the
+ * inertia most. That takes a pass over the data for each centre. Here a round takes several, for a
+ * pass to serve them all: it draws for all at once, and keeps the best that do not compete. */
+#include "kmeans/seed.h"
+
+#include "base/random.h"
+#include "base/sort.h"
+#include "exec/collective.h"
+#include "kernels/canonical.h"
+#include "kmeans/codebook.h"
+
+#include <clustr/kmeans.h>
+
+enum {
+    /* A round adds up to this fraction of the centres so far, and at most MAX_BATCH. Larger rounds
+     * make fewer passes, but judge their candidates by staler distances. */
+    GROWTH_DIVISOR = 3,
+    MAX_BATCH = 64,
+    /* A row's chance is an integer of up to so many bits, so that sums of them are exact. */
+    CHANCE_BITS = 30
+};
+
+struct seeding {
+    const struct dataset *data;
+    uint64_t key;
+    uint64_t draws; /* so far */
+    double *centers;
+    int64_t chosen;
+
+    /* For each row, in the frame's units: */
+    float
+        *squares; /* to the nearest centre so far; for a random start, 0 if it is one, or else 1 */
+    float *weights;
+    /* For each block: */
+    float *peaks;     /* the greatest weighted square */
+    int64_t *chances; /* the sum of those of all earlier blocks on this rank */
+    float per_square; /* takes the greatest weighted square of all to 2^GAIN_BITS or less */
+
+    /* The candidates of a round: */
+    int64_t count;
+    int32_t *rows; /* -1 on other ranks */
+    double *candidates;
+    int64_t *scores; /* their gains, and then the bits of their squares */
+    struct keyed *ranking;
+    struct codebook codebook;
+    int64_t *partial_gains;
+    int64_t gains_stride;
+};
+
+static void find_peak(const struct seeding *seeding, struct span block)
+{
+    int32_t peak = 0; /* compared by their bits, which vectorises */
+    for (int64_t row = block.begin; row < block.end; row++) {
+        const float mass = seeding->squares[row] * seeding->weights[row];
+        int32_t bits;
+        memcpy(&bits, &mass, sizeof bits);
+        peak = MAX(peak, bits);
+    }
+    memcpy(&seeding->peaks[block.index], &peak, sizeof peak);
+}
+
+static void start_block(void *argument, struct span span)
+{
+    const struct seeding *seeding = argument;
+    for (int64_t row = span.begin; row < round_up(span.end, STRIP); row++) {
+        seeding->squares[row] = row < span.end ? SKETCH_FAR : 0;
+        seeding->weights[row] =
+            row < span.end ? (float)weight_of(&seeding->data->reader.source, row) : 0;
+    }
+    find_peak(seeding, span);
+}
+
+static int32_t chance_of(const struct seeding *seeding, int64_t row)
+{
+    const float mass = seeding->squares[row] * seeding->weights[row];
+    return (int32_t)(mass * seeding->per_square * (1 << (CHANCE_BITS - GAIN_BITS)));
+}
+
+static void sum_chances(void *argument, struct span span)
+{
+    const struct seeding *seeding = argument;
+    int64_t sum = 0;
+    for (int64_t row = span.begin; row < span.end; row++)
+        sum += chance_of(seeding, row);
+    seeding->chances[span.index + 1] = sum;
+}
+
+/* Lays all rows' chances end to end: rank r's start at (*starts)[r]. */
+static clustr_status line_up_chances(clustr_context *context, struct seeding *seeding,
+                                     int64_t **starts)
+{
+    const int64_t blocks = divide_up(seeding->data->n, seeding->data->block);
+    double peak = 0x1p-100;
+    for (int64_t block = 0; block < blocks; block++)
+        peak = MAX(peak, seeding->peaks[block]);
+    TRY(clu_all_reduce_doubles(context, &peak, 1, CLUSTR_REDUCE_MAX));
+    seeding->per_square = ldexpf(1, GAIN_BITS - 1 - ilogb(peak));
+    TRY(clu_for_each_block(context, seeding->data, 0.3, sum_chances, seeding));
+    for (int64_t block = 0; block < blocks; block++)
+        seeding->chances[block + 1] += seeding->chances[block];
+    return clu_number(context, seeding->chances[blocks], starts);
+}
+
+/* The row whose chance covers a place on this rank's line, or -1. */
+static int32_t row_at(const struct seeding *seeding, int64_t place)
+{
+    int64_t low = 0;
+    int64_t high = divide_up(seeding->data->n, seeding->data->block);
+    if (place < 0 || place >= seeding->chances[high])
+        return -1;
+    while (high - low > 1) {
+        const int64_t middle = (low + high) / 2;
+        *(seeding->chances[middle] <= place ? &low : &high) = middle;
+    }
+    int64_t row = low * seeding->data->block;
+    for (place -= seeding->chances[low]; (place -= chance_of(seeding, row)) >= 0;)
+        row++;
+    return (int32_t)row;
+}
+
+/* Draws `count` candidates, or none if no row has a chance. */
+static clustr_status draw(clustr_context *context, struct seeding *seeding, int64_t count)
+{
+    int64_t *starts;
+    TRY(line_up_chances(context, seeding, &starts));
+    const int64_t total = starts[clu_ranks(context)];
+    seeding->count = total > 0 ? count : 0;
+    for (int64_t i = 0; i < seeding->count; i++)
+        seeding->rows[i] = row_at(seeding, random_below(seeding->key, seeding->draws++, total) -
+                                               starts[clu_rank(context)]);
+    clu_free(context, starts);
+    return clu_reader_share(context, &seeding->data->reader, seeding->rows, seeding->count,
+                            seeding->candidates);
+}
+
+static void choose(struct seeding *seeding, int64_t candidate)
+{
+    const int64_t d = seeding->data->d;
+    memcpy(seeding->centers + seeding->chosen++ * d, seeding->candidates + candidate * d,
+           (size_t)d * sizeof(double));
+}
+
+static void add_gains(void *argument, struct span span)
+{
+    const struct seeding *seeding = argument;
+    const struct dataset *data = seeding->data;
+    float factors[BLOCK_ROWS];
+    for (int64_t row = span.begin; row < round_up(span.end, STRIP); row++)
+        factors[row - span.begin] = seeding->weights[row] * seeding->per_square;
+    data->filter->gains(sketches_from(data->sketches, span.begin), span.end - span.begin,
+                        &seeding->codebook.panel, seeding->squares + span.begin, factors,
+                        seeding->partial_gains + span.worker * seeding->gains_stride);
+}
+
+static clustr_status score(clustr_context *context, struct seeding *seeding)
+{
+    const struct dataset *data = seeding->data;
+    const int64_t count = seeding->count;
+    TRY(clu_codebook_fill(context, &seeding->codebook, data, seeding->candidates, count));
+    memset(seeding->partial_gains, 0,
+           (size_t)(context->workers * seeding->gains_stride) * sizeof(int64_t));
+    TRY(clu_for_each_block(context, data, 1 + scan_time(data, count), add_gains, seeding));
+    for (int64_t i = 0; i < count; i++) {
+        const int32_t row = seeding->rows[i];
+        seeding->scores[i] = 0;
+        for (int64_t worker = 0; worker < context->workers; worker++)
+            seeding->scores[i] += seeding->partial_gains[worker * seeding->gains_stride + i];
+        seeding->scores[count + i] = row < 0 ? 0 : double_to_ordered(seeding->squares[row]);
+    }
+    return clu_all_reduce(context, seeding->scores, 2 * count, CLUSTR_REDUCE_SUM);
+}
+
+/* A candidate competes with a centre of this round that is nearer to it than any earlier one. */
+static bool competes(const struct seeding *seeding, int64_t candidate, int64_t first_new)
+{
+    const int64_t d = seeding->data->d;
+    const double square = ordered_to_double(seeding->scores[seeding->count + candidate]);
+    for (int64_t center = first_new; center < seeding->chosen; center++)
+        if (canonical_scaled_square(seeding->candidates + candidate * d,
+                                    seeding->centers + center * d, d,
+                                    seeding->data->frame.scale) < square)
+            return true;
+    return false;
+}
+
+static void choose_best(struct seeding *seeding, int64_t wanted)
+{
+    const int64_t first_new = seeding->chosen;
+    for (int64_t i = 0; i < seeding->count; i++)
+        seeding->ranking[i] = (struct keyed){-seeding->scores[i], i};
+    clu_sort(seeding->ranking, seeding->ranking + seeding->count, seeding->count);
+    for (int64_t i = 0; i < seeding->count && seeding->chosen < first_new + wanted; i++)
+        if (!competes(seeding, seeding->ranking[i].value, first_new))
+            choose(seeding, seeding->ranking[i].value);
+}
+
+static void approach_block(void *argument, struct span span)
+{
+    const struct seeding *seeding = argument;
+    const struct dataset *data = seeding->data;
+    const struct panel *panel = &seeding->codebook.panel;
+    struct row_list unsure;
+    data->filter->approach(sketches_from(data->sketches, span.begin), span.end - span.begin, panel,
+                           seeding->squares + span.begin, &unsure);
+    for (int64_t i = 0; i < unsure.count; i++) {
+        const int32_t row = (int32_t)span.begin + unsure.rows[i];
+        struct pairing pairings[MAX_BATCH];
+        double squares[MAX_BATCH];
+        for (int32_t j = 0; j < panel->slots; j++)
+            pairings[j] = (struct pairing){row, (int32_t)(seeding->chosen - panel->slots + j)};
+        exact_squares(data, span.worker, pairings, panel->slots, seeding->centers,
+                      data->frame.scale, squares);
+        for (int64_t j = 0; j < panel->slots; j++)
+            seeding->squares[row] = (float)MIN(seeding->squares[row], squares[j]);
+    }
+    find_peak(seeding, span);
+}
+
+/* Brings the rows' squares up to date with the centres from `first_new` on. */
+static clustr_status approach(clustr_context *context, struct seeding *seeding, int64_t first_new)
+{
+    const struct dataset *data = seeding->data;
+    const int64_t count = seeding->chosen - first_new;
+    TRY(clu_codebook_fill(context, &seeding->codebook, data, seeding->centers + first_new * data->d,
+                          count));
+    return clu_for_each_block(context, data, 2 + scan_time(data, count), approach_block, seeding);
+}
+
+/* 2 + ln k for each centre, or more where they would leave lanes idle. */
+static int64_t trials_for(int64_t batch, int64_t k)
+{
+    const int64_t log2_k = 63 - __builtin_clzll((uint64_t)k);
+    return round_up(batch * (2 + log2_k * 7 / 10), STRIP);
+}
+
+static clustr_status greedy_round(clustr_context *context, struct seeding *seeding, int64_t k)
+{
+    const int64_t before = seeding->chosen;
+    const int64_t batch = MIN(MIN(MAX(before / GROWTH_DIVISOR, 1), MAX_BATCH), k - before);
+    TRY(draw(context, seeding, before == 0 ? 1 : trials_for(batch, k)));
+    if (seeding->count == 0)
+        return CLUSTR_OK;
+    if (before == 0) {
+        choose(seeding, 0);
+    } else {
+        TRY(score(context, seeding));
+        choose_best(seeding, batch);
+    }
+    return seeding->chosen < k ? approach(context, seeding, before) : CLUSTR_OK;
+}
+
+static void refresh_peak(void *argument, struct span span)
+{
+    find_peak(argument, span);
+}
+
+/* Draws all that are missing, and keeps those that were not drawn before. */
+static clustr_status random_round(clustr_context *context, struct seeding *seeding, int64_t k)
+{
+    TRY(draw(context, seeding, MIN(k - seeding->chosen, trials_for(MIN(k, MAX_BATCH), k))));
+    for (int64_t i = 0; i < seeding->count; i++) {
+        const int32_t row = seeding->rows[i];
+        seeding->scores[i] = row >= 0 && seeding->squares[row] > 0;
+        if (row >= 0)
+            seeding->squares[row] = 0;
+    }
+    TRY(clu_all_reduce(context, seeding->scores, seeding->count, CLUSTR_REDUCE_SUM));
+    for (int64_t i = 0; i < seeding->count; i++)
+        if (seeding->scores[i])
+            choose(seeding, i);
+    return clu_for_each_block(context, seeding->data, 0.3, refresh_peak, seeding);
+}
+
+static clustr_status prepare(clustr_context *context, struct seeding *seeding, int64_t k)
+{
+    const struct dataset *data = seeding->data;
+    const int64_t blocks = divide_up(data->n, data->block);
+    const int64_t most = trials_for(MIN(k, MAX_BATCH), k);
+    ALLOCATE(context, seeding->squares, round_up(data->n, STRIP));
+    ALLOCATE(context, seeding->weights, round_up(data->n, STRIP));
+    ALLOCATE(context, seeding->peaks, blocks);
+    ALLOCATE_ZEROS(context, seeding->chances, blocks + 1);
+    ALLOCATE(context, seeding->rows, most);
+    ALLOCATE(context, seeding->candidates, most * data->d);
+    ALLOCATE(context, seeding->scores, 2 * most);
+    ALLOCATE(context, seeding->ranking, 2 * most);
+    ALLOCATE(context, seeding->partial_gains, context->workers * most);
+    seeding->gains_stride = most;
+    TRY(clu_codebook_create(context, data, most, &seeding->codebook));
+    return clu_for_each_block(context, data, 1, start_block, seeding);
+}
+
+clustr_status clu_seed(clustr_context *context, const struct dataset *data, int64_t k,
+                       int64_t method, uint64_t key, double *centers)
+{
+    const uint64_t mark = clu_mark(context);
+    struct seeding seeding = {.data = data, .key = key, .centers = centers};
+    TRY(prepare(context, &seeding, k));
+    do {
+        const double done = (double)seeding.chosen / (double)k;
+        TRY(clu_progress(context, "choosing the first centres", done, done));
+        TRY((method == CLUSTR_SEED_RANDOM ? random_round : greedy_round)(context, &seeding, k));
+    } while (seeding.chosen < k && seeding.count > 0);
+    for (int64_t center = seeding.chosen; center < k; center++)
+        memcpy(centers + center * data->d, centers, (size_t)data->d * sizeof *centers);
+    clu_release(context, mark);
+    return CLUSTR_OK;
+}
