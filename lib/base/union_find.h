@@ -2,6 +2,7 @@
 #ifndef BASE_UNION_FIND_H
 #define BASE_UNION_FIND_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -35,6 +36,16 @@ static inline int32_t sets_join(int32_t *sets, int32_t a, int32_t b)
     sets[larger] += sets[smaller];
     sets[smaller] = larger;
     return larger;
+}
+
+/* Joins the sets of two items, and returns whether they were apart. */
+static inline bool sets_unite(int32_t *sets, int32_t a, int32_t b)
+{
+    a = sets_find(sets, a);
+    b = sets_find(sets, b);
+    if (a != b)
+        sets_join(sets, a, b);
+    return a != b;
 }
 
 #endif

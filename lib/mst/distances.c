@@ -1,66 +1,9 @@
 #include "mst/distances.h"
 
 #include "base/sized.h"
-#include "exec/parallel.h"
+#include "exec/sort.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-enum {
-    /* The halves are compared in squares of this side, so that columns are read from the cache. */
-    SQUARE = 64
-};
-
-/* How far a square matrix may be from symmetric, or its diagonal from zero, as a share of its
- * largest finite value. Distances computed through dot products lose half their digits. */
-static double tolerance_for(int64_t type)
-{
-    return type == CLUSTR_FLOAT32 ? 1e-3 : 1e-6;
-}
-
-static inline double element(const void *data, int64_t type, int64_t index)
-{
-    return type == CLUSTR_FLOAT32 ? ((const float *)data)[index] : ((const double *)data)[index];
-}
-
-static double square_at(const clustr_distances *matrix, int64_t row, int64_t column)
-{
-    return element(matrix->data, matrix->type,
-                   row * matrix->row_stride + column * matrix->column_stride);
-}
-
-/* `type` is a constant where this is inlined. Others below `turn` are read down the
- * item's column, and the rest along its row. */
-static inline __attribute__((always_inline)) void
-read_matrix(const clustr_distances *given, int64_t type, bool square, int64_t item, int64_t turn,
-            const int32_t *others, int64_t count, double *values)
-{
-    const clustr_distances matrix = *given;
-    int64_t i = 0;
-    for (; i < count && others[i] < turn; i++)
-        values[i] =
-            element(matrix.data, type,
-                    square ? others[i] * matrix.row_stride + item * matrix.column_stride
-                           : condensed_index(matrix.items, others[i], item) * matrix.column_stride);
-    const int64_t row = square ? item * matrix.row_stride
-                               : condensed_index(matrix.items, item, 0) * matrix.column_stride;
-    for (; i < count; i++)
-        values[i] = element(matrix.data, type, row + others[i] * matrix.column_stride);
-}
-
-void clu_distances_from(const struct distances *distances, int32_t item, const int32_t *others,
-                        int64_t count, double *values)
-{
-    const clustr_distances *given = &distances->given;
-    const int64_t turn = distances->mirrored ? 0 : item;
-    if (given->measure)
-        for (int64_t i = 0; i < count; i++)
-            values[i] = given->measure(given->user, MIN(item, others[i]), MAX(item, others[i]));
-    else if (given->type == CLUSTR_FLOAT32)
-        read_matrix(given, CLUSTR_FLOAT32, given->square, item, turn, others, count, values);
-    else
-        read_matrix(given, CLUSTR_FLOAT64, given->square, item, turn, others, count, values);
-}
 
 clustr_status clu_bad_distance(clustr_context *context, int64_t u, int64_t v, double value)
 {
@@ -68,86 +11,6 @@ clustr_status clu_bad_distance(clustr_context *context, int64_t u, int64_t v, do
         return INVALID(context, "the distance between %" PRId64 " and %" PRId64 " is NaN", u, v);
     return INVALID(context, "the distance between %" PRId64 " and %" PRId64 " is negative: %g", u,
                    v, value);
-}
-
-/* The worst that a band of rows shows. A bad value counts as an infinite gap. */
-struct flaws {
-    double largest, gap;
-    int64_t row, column;
-};
-
-struct inspection {
-    const clustr_distances *matrix;
-    struct flaws *bands;
-};
-
-static void inspect_pair(const clustr_distances *matrix, int64_t row, int64_t column,
-                         struct flaws *flaws)
-{
-    const double upper = square_at(matrix, row, column);
-    const double lower = row == column ? 0 : square_at(matrix, column, row);
-    if (upper > flaws->largest && upper < INFINITY)
-        flaws->largest = upper;
-    if (upper == lower)
-        return;
-    const double gap = isnan(upper - lower) ? INFINITY : fabs(upper - lower);
-    if (gap > flaws->gap)
-        *flaws = (struct flaws){flaws->largest, gap, row, column};
-}
-
-static void inspect_band(void *argument, struct span span)
-{
-    const struct inspection *inspection = argument;
-    const clustr_distances matrix = *inspection->matrix;
-    struct flaws flaws = {0};
-    for (int64_t first = span.begin; first < matrix.items; first += SQUARE)
-        for (int64_t row = span.begin; row < span.end; row++)
-            for (int64_t column = MAX(first, row); column < MIN(first + SQUARE, matrix.items);
-                 column++)
-                inspect_pair(&matrix, row, column, &flaws);
-    inspection->bands[span.index] = flaws;
-}
-
-static clustr_status name_flaw(clustr_context *context, const clustr_distances *matrix,
-                               struct flaws flaws)
-{
-    const double upper = square_at(matrix, flaws.row, flaws.column);
-    const double lower = square_at(matrix, flaws.column, flaws.row);
-    if (isnan(upper) || isnan(lower))
-        return clu_bad_distance(context, flaws.row, flaws.column, NAN);
-    if (flaws.row == flaws.column)
-        return INVALID(context, "the distance from %" PRId64 " to itself is %g, not 0", flaws.row,
-                       upper);
-    return INVALID(context,
-                   "the distances are not symmetric: (%" PRId64 ", %" PRId64
-                   ") is %.9g but (%" PRId64 ", %" PRId64 ") is %.9g",
-                   flaws.row, flaws.column, upper, flaws.column, flaws.row, lower);
-}
-
-static clustr_status check_square(clustr_context *context, struct distances *distances)
-{
-    clustr_distances *matrix = &distances->given;
-    struct inspection inspection = {.matrix = matrix};
-    const int64_t bands = divide_up(matrix->items, SQUARE);
-    ALLOCATE(context, inspection.bands, bands);
-    TRY(clu_parallel(context, matrix->items, SQUARE, inspect_band, &inspection));
-    struct flaws worst = {0};
-    double largest = 0;
-    for (int64_t band = 0; band < bands; band++) {
-        largest = MAX(largest, inspection.bands[band].largest);
-        if (inspection.bands[band].gap > worst.gap)
-            worst = inspection.bands[band];
-    }
-    if (worst.gap > tolerance_for(matrix->type) * largest)
-        return name_flaw(context, matrix, worst);
-    distances->mirrored = worst.gap == 0;
-    /* Its transpose is then the same matrix, and may be the faster one to read by rows. */
-    if (distances->mirrored && llabs(matrix->row_stride) < llabs(matrix->column_stride)) {
-        const int64_t row_stride = matrix->row_stride;
-        matrix->row_stride = matrix->column_stride;
-        matrix->column_stride = row_stride;
-    }
-    return CLUSTR_OK;
 }
 
 static clustr_status check_layout(clustr_context *context, clustr_distances *matrix)
@@ -173,14 +36,12 @@ static clustr_status check_layout(clustr_context *context, clustr_distances *mat
     return CLUSTR_OK;
 }
 
-clustr_status clu_distances_import(clustr_context *context, const clustr_distances *given,
-                                   struct distances *distances)
+static clustr_status import_distances(clustr_context *context, const clustr_distances *given,
+                                      clustr_distances *ours)
 {
     if (!given)
         return INVALID(context, "distances is NULL");
-    clustr_distances *ours = &distances->given;
     TRY(clu_import(&context->error, "distances", given, ours, sizeof *ours));
-    distances->mirrored = false;
     if (ours->items < 1)
         return INVALID(context, "distances->items is %" PRId64 "; it must be at least 1",
                        ours->items);
@@ -194,5 +55,27 @@ clustr_status clu_distances_import(clustr_context *context, const clustr_distanc
                    ? CLUSTR_OK
                    : INVALID(context, "distances->data and distances->measure are both NULL");
     TRY(check_layout(context, ours));
-    return ours->square ? check_square(context, distances) : CLUSTR_OK;
+    return ours->square ? clu_check_square(context, ours) : CLUSTR_OK;
+}
+
+static clustr_status find_tree(clustr_context *context, const clustr_distances *given,
+                               clustr_edge *tree, clustr_mst_report *report)
+{
+    clustr_distances distances;
+    struct forest forest = {0};
+    TRY(clu_check_report(&context->error, report));
+    TRY(import_distances(context, given, &distances));
+    ALLOCATE(context, forest.edges, distances.items - 1);
+    TRY(distances.data ? clu_sweep_matrix(context, &distances, &forest)
+                       : clu_prim(context, &distances, &forest));
+    TRY(clu_parallel_sort(context, forest.edges, forest.count));
+    clu_export_forest(&forest, NULL, tree, report);
+    return CLUSTR_OK;
+}
+
+clustr_status clustr_mst_of_distances(clustr_context *context, const clustr_distances *distances,
+                                      clustr_edge *tree, clustr_mst_report *report)
+{
+    TRY(clu_begin(context, IN_THIS_PROCESS));
+    return clu_end(context, find_tree(context, distances, tree, report));
 }

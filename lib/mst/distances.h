@@ -1,25 +1,29 @@
-/* The caller's distances, from a matrix that is never copied or from a callback. */
+/* Trees of distances that the caller gives: as a matrix, which is never copied, or by a callback.
+ */
 #ifndef MST_DISTANCES_H
 #define MST_DISTANCES_H
 
-#include "exec/context.h"
+#include "mst/edges.h"
 
 #include <clustr/mst.h>
 
-struct distances {
-    clustr_distances given; /* with its strides filled in */
-    bool mirrored;          /* a square matrix whose halves are equal to the last bit */
-};
+/* Each appends the forest's edges, in any order, to room for n - 1. The input has been imported,
+ * and its strides filled in. */
+clustr_status clu_sweep_matrix(clustr_context *context, const clustr_distances *matrix,
+                               struct forest *forest);
+clustr_status clu_prim(clustr_context *context, const clustr_distances *callback,
+                       struct forest *forest);
 
-/* Checks all of a square matrix. Other forms are checked as they are read. */
-clustr_status clu_distances_import(clustr_context *context, const clustr_distances *given,
-                                   struct distances *distances);
+/* Checks that the diagonal is zero and the halves agree. */
+clustr_status clu_check_square(clustr_context *context, const clustr_distances *matrix);
 
-/* The distances from `item` to others, which rise and do not include it. */
-void clu_distances_from(const struct distances *distances, int32_t item, const int32_t *others,
-                        int64_t count, double *values);
-
+/* The error for a distance that is negative or NaN. */
 clustr_status clu_bad_distance(clustr_context *context, int64_t u, int64_t v, double value);
+
+static inline double element_at(const void *data, int64_t type, int64_t index)
+{
+    return type == CLUSTR_FLOAT32 ? ((const float *)data)[index] : ((const double *)data)[index];
+}
 
 /* Where the pair u < v lies in a condensed matrix of n items. */
 static inline int64_t condensed_index(int64_t n, int64_t u, int64_t v)

@@ -25,12 +25,8 @@ clustr_status clu_kruskal(clustr_context *context, struct forest *forest, int64_
         const struct keyed ahead = edges[MIN(i + LOOKAHEAD, forest->count - 1)];
         __builtin_prefetch(&sets[edge_u(ahead)]);
         __builtin_prefetch(&sets[edge_v(ahead)]);
-        const int32_t a = sets_find(sets, edge_u(edges[i]));
-        const int32_t b = sets_find(sets, edge_v(edges[i]));
-        if (a != b) {
-            sets_join(sets, a, b);
+        if (sets_unite(sets, edge_u(edges[i]), edge_v(edges[i])))
             edges[kept++] = edges[i];
-        }
     }
     forest->count = kept;
     clu_free(context, sets);

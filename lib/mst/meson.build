@@ -10,4 +10,6 @@ sources += files(
   'round.c',
   'solve.c',
   'sparse.c',
+  'square.c',
+  'sweep.c',
 )

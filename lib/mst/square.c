@@ -1,0 +1,100 @@
+/* Whether a square matrix is one of distances. */
+#include "mst/distances.h"
+
+#include "exec/parallel.h"
+
+#include <math.h>
+
+/* The halves are compared in squares of this side, so that columns are read from the cache. */
+enum {
+    SQUARE = 64
+};
+
+/* How far apart two halves may be, or the diagonal from zero, as a share of the largest finite
+ * value. Distances that were computed through dot products have lost half their digits. */
+static double tolerance_for(int64_t type)
+{
+    return type == CLUSTR_FLOAT32 ? 1e-3 : 1e-6;
+}
+
+static double square_at(const clustr_distances *matrix, int64_t row, int64_t column)
+{
+    return element_at(matrix->data, matrix->type,
+                      row * matrix->row_stride + column * matrix->column_stride);
+}
+
+/* The worst that some rows show. A NaN counts as an infinite gap. */
+struct flaw {
+    double gap;
+    int64_t row, column;
+};
+
+struct inspection {
+    const clustr_distances *matrix;
+    struct flaw *flaws; /* for each band of rows */
+    double *largest;
+};
+
+static void note_gap(struct flaw *flaw, int64_t row, int64_t column, double difference)
+{
+    const double gap = isnan(difference) ? INFINITY : fabs(difference);
+    if (gap > flaw->gap)
+        *flaw = (struct flaw){gap, row, column};
+}
+
+static void inspect_band(void *argument, struct span span)
+{
+    const struct inspection *inspection = argument;
+    const clustr_distances matrix = *inspection->matrix;
+    struct flaw flaw = {0};
+    double largest = 0;
+    for (int64_t row = span.begin; row < span.end; row++)
+        note_gap(&flaw, row, row, square_at(&matrix, row, row));
+    for (int64_t first = span.begin; first < matrix.items; first += SQUARE)
+        for (int64_t row = span.begin; row < span.end; row++)
+            for (int64_t column = MAX(first, row + 1); column < MIN(first + SQUARE, matrix.items);
+                 column++) {
+                const double upper = square_at(&matrix, row, column);
+                const double lower = square_at(&matrix, column, row);
+                if (__builtin_expect(upper > largest, 0) && upper < INFINITY)
+                    largest = upper;
+                if (upper != lower)
+                    note_gap(&flaw, row, column, upper - lower);
+            }
+    inspection->flaws[span.index] = flaw;
+    inspection->largest[span.index] = largest;
+}
+
+static clustr_status name_flaw(clustr_context *context, const clustr_distances *matrix,
+                               struct flaw flaw)
+{
+    const double upper = square_at(matrix, flaw.row, flaw.column);
+    const double lower = square_at(matrix, flaw.column, flaw.row);
+    if (isnan(upper) || isnan(lower))
+        return clu_bad_distance(context, flaw.row, flaw.column, NAN);
+    if (flaw.row == flaw.column)
+        return INVALID(context, "the distance from %" PRId64 " to itself is %g, not 0", flaw.row,
+                       upper);
+    return INVALID(context,
+                   "the distances are not symmetric: (%" PRId64 ", %" PRId64
+                   ") is %.9g but (%" PRId64 ", %" PRId64 ") is %.9g",
+                   flaw.row, flaw.column, upper, flaw.column, flaw.row, lower);
+}
+
+clustr_status clu_check_square(clustr_context *context, const clustr_distances *matrix)
+{
+    struct inspection inspection = {.matrix = matrix};
+    const int64_t bands = divide_up(matrix->items, SQUARE);
+    ALLOCATE(context, inspection.flaws, bands);
+    ALLOCATE(context, inspection.largest, bands);
+    TRY(clu_parallel(context, matrix->items, SQUARE, inspect_band, &inspection));
+    struct flaw worst = {0};
+    double largest = 0;
+    for (int64_t band = 0; band < bands; band++) {
+        largest = MAX(largest, inspection.largest[band]);
+        if (inspection.flaws[band].gap > worst.gap)
+            worst = inspection.flaws[band];
+    }
+    return worst.gap > tolerance_for(matrix->type) * largest ? name_flaw(context, matrix, worst)
+                                                             : CLUSTR_OK;
+}
