@@ -70,6 +70,9 @@ CLUSTR_API void clustr_context_destroy(clustr_context *context);
 /* Why the context's last call failed, or "" if it did not. Valid until its next call. */
 CLUSTR_API const char *clustr_context_message(const clustr_context *context);
 
+/* How many tasks the context runs at once: what CLUSTR_THREADS_AUTO came to, for instance. */
+CLUSTR_API int64_t clustr_context_threads(const clustr_context *context);
+
 /* The CLUSTR_ISA_* that a context with this `max_isa` uses on this processor. */
 CLUSTR_API int64_t clustr_isa(int64_t max_isa);
 

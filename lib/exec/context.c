@@ -115,6 +115,11 @@ const char *clustr_context_message(const clustr_context *context)
     return context ? context->error.message : "context is NULL";
 }
 
+int64_t clustr_context_threads(const clustr_context *context)
+{
+    return context ? context->workers : 0;
+}
+
 clustr_status clu_begin(clustr_context *context, enum scope scope)
 {
     if (!context)
