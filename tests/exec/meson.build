@@ -1,0 +1,1 @@
+programs = ['collective', 'context', 'sort']

@@ -1,2 +1,2 @@
-programs = ['exact']
+programs = ['distances', 'exact', 'points', 'ranks', 'reference']
 helpers = files('oracle.c')

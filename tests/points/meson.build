@@ -1,0 +1,2 @@
+programs = ['kernels', 'neighbours']
+helpers = files('../mst/oracle.c')

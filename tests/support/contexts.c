@@ -31,6 +31,18 @@ clustr_context *new_context(int64_t threads, int64_t max_isa)
     return create(CLUSTR_INIT(clustr_context_options, .threads = threads, .max_isa = max_isa));
 }
 
+int open_context(void **state)
+{
+    *state = new_context(2, CLUSTR_ISA_BEST);
+    return 0;
+}
+
+int close_context(void **state)
+{
+    clustr_context_destroy(*state);
+    return 0;
+}
+
 enum {
     SHUFFLING_WORKERS = 5
 };

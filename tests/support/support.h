@@ -35,6 +35,10 @@ void check_close(double actual, double expected, double tolerance, const char *f
 
 clustr_context *new_context(int64_t threads, int64_t max_isa);
 
+/* For cmocka_run_group_tests(): each test's *state is then a context with two threads. */
+int open_context(void **state);
+int close_context(void **state);
+
 /* Contexts that must all give one answer: serial; 2 and 7 threads; a host's executor that shuffles
  * its tasks; and then, from FIRST_ISA_VARIANT on, each lesser instruction set. */
 enum {
