@@ -10,15 +10,30 @@ enum {
     /* Up to here a tree wins whatever the data. */
     FEW_COLUMNS = 4,
     /* With fewer rows than this for each column, tiles take little longer than probing would. */
-    MIN_ROWS_PER_COLUMN = 200,
+    MIN_ROWS_PER_COLUMN = 100,
     /* The larger sample is this much smaller than the whole, and the smaller one than that. */
     SAMPLE_STEP = 6,
     MAX_SAMPLE = 1 << 15,
     PROBED_LEAVES = 24
 };
 
-/* What a distance costs in the tree, with the walk and later quests, as distances in tiles. */
-static const double TREE_COST = 6;
+/* Costs, in distances of the tiles. One of the tree's is in float64 and comes with a walk. Its
+ * quests between clusters prune less the more columns there are, which no probe of lists shows.
+ * Tiles pay for ordering and for filling lists one entry at a time. */
+static const double TREE_DISTANCE_COST = 3;
+static const double COLUMNS_THAT_DOUBLE_IT = 24;
+static const double MAX_QUEST_FACTOR = 10;
+static const double TILE_COLUMNS_PER_POINT = 50000;
+
+/* `work` is the distances that a point takes in the tree. Across a divide, a point has half as many
+ * others; tiles measure each pair for both its points. */
+static bool tree_wins(const struct cloud *cloud, int64_t total, double work)
+{
+    const double d = (double)cloud->d;
+    const double tiles = (double)total / (cloud->divide ? 4 : 2) + TILE_COLUMNS_PER_POINT / (d + 4);
+    const double quests = fmin(1 + pow(d / COLUMNS_THAT_DOUBLE_IT, 2), MAX_QUEST_FACTOR);
+    return work * TREE_DISTANCE_COST * quests < tiles;
+}
 
 /* The distances that one point's search takes in a tree of the sample. */
 static clustr_status probe(clustr_context *context, const struct cloud *sample, double *work)
@@ -58,7 +73,7 @@ clustr_status clu_choose_method(clustr_context *context, const struct cloud *clo
     *method = CLUSTR_MST_TILES;
     if (cloud->metric == CLUSTR_HAMMING)
         return CLUSTR_OK;
-    if (cloud->d <= FEW_COLUMNS) {
+    if (cloud->d <= FEW_COLUMNS || tree_wins(cloud, total, (double)total)) {
         *method = CLUSTR_MST_TREE;
         return CLUSTR_OK;
     }
@@ -79,9 +94,7 @@ clustr_status clu_choose_method(clustr_context *context, const struct cloud *clo
     TRY(tree_work(context, &sample, total, &work));
     clu_set_alone(context, was_alone);
     clu_release(context, mark);
-    /* Across a divide a point has half as many others, in the tree and in tiles alike. The ranks
-     * vote because their counts depend on their instruction sets. */
-    *method = TREE_COST * work < (double)total / (cloud->divide ? 4 : 2) ? CLUSTR_MST_TREE
-                                                                         : CLUSTR_MST_TILES;
+    /* The ranks vote, because their counts depend on their instruction sets. */
+    *method = tree_wins(cloud, total, work) ? CLUSTR_MST_TREE : CLUSTR_MST_TILES;
     return clu_all_reduce(context, method, 1, CLUSTR_REDUCE_MAX);
 }
