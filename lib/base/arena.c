@@ -13,18 +13,15 @@ struct block {
 
 enum {
     OVERHEAD = sizeof(struct block) + CACHE_LINE - 1,
-    HUGE_PAGE = 2 << 20,
-    /* From here on, clearing a whole huge page takes less time than faulting in the small ones. */
-    MIN_HUGE_BLOCK = HUGE_PAGE / 4
+    HUGE_PAGE = 2 << 20
 };
 
 static void *default_allocate(void *user, size_t bytes)
 {
     (void)user;
-#if defined(MADV_HUGEPAGE) && !defined(__SANITIZE_ADDRESS__) /* padding would hide overruns */
+#ifdef MADV_HUGEPAGE
     /* First touches of small pages would cost as much as a pass over the data. */
-    if (bytes >= MIN_HUGE_BLOCK) {
-        bytes += -bytes % HUGE_PAGE;
+    if (bytes >= HUGE_PAGE) {
         void *memory = NULL;
         if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0)
             return NULL;
