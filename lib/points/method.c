@@ -9,8 +9,10 @@
 enum {
     /* Up to here a tree wins whatever the data. */
     FEW_COLUMNS = 4,
-    /* With fewer rows than this for each column, tiles take little longer than probing would. */
-    MIN_ROWS_PER_COLUMN = 100,
+    /* With fewer rows than this for each column, a sample cannot tell clusters from a thin sheet,
+     * and tiles are never far behind. It starts low and grows with the columns. */
+    MIN_ROWS_STEP = 5,
+    MAX_MIN_ROWS = 400,
     /* The larger sample is this much smaller than the whole, and the smaller one than that. */
     SAMPLE_STEP = 6,
     MAX_SAMPLE = 1 << 15,
@@ -77,7 +79,7 @@ clustr_status clu_choose_method(clustr_context *context, const struct cloud *clo
         *method = CLUSTR_MST_TREE;
         return CLUSTR_OK;
     }
-    if (total < MIN_ROWS_PER_COLUMN * cloud->d)
+    if (total < MIN(MIN_ROWS_STEP * cloud->d, MAX_MIN_ROWS) * cloud->d)
         return CLUSTR_OK;
 
     const uint64_t mark = clu_mark(context);
