@@ -7,6 +7,7 @@ sources += files(
   'mst.c',
   'part.c',
   'prim.c',
+  'quests.c',
   'round.c',
   'solve.c',
   'sparse.c',

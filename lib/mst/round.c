@@ -8,9 +8,6 @@ enum {
     SPAN_POINTS = 2048,
     /* How many points ahead their lists and rows are fetched. */
     LOOKAHEAD = 24,
-    SPAN_SEEKERS = 64,
-    /* One span of seekers in so many goes first, so that the others start with good bounds. */
-    SCOUTING_STEP = 16,
     /* Ranks share their bounds once components have about this many points. Smaller ones seldom
      * reach across ranks, and there are too many of them. */
     SHARED_BOUND_POINTS = 16
@@ -21,49 +18,9 @@ static int64_t own_points(const struct round *round)
     return round->finder->lists.end - round->finder->lists.begin;
 }
 
-static double bound_of(const struct round *round, int32_t point)
-{
-    const int64_t bits =
-        atomic_load_explicit(&round->choices[round->components[point]].bound, memory_order_relaxed);
-    double bound;
-    memcpy(&bound, &bits, sizeof bound);
-    return bound;
-}
-
-/* Weights are not negative, so their bits order as they do. */
-static int64_t weight_bits(double weight)
-{
-    int64_t bits;
-    memcpy(&bits, &weight, sizeof bits);
-    return bits;
-}
-
-static void lower_bound(const struct round *round, int32_t point)
-{
-    _Atomic int64_t *bound = &round->choices[round->components[point]].bound;
-    const int64_t before = atomic_load_explicit(bound, memory_order_relaxed);
-    const int64_t weight = weight_bits(round->weights[point]);
-    atomic_store_explicit(bound, MIN(before, weight), memory_order_relaxed);
-}
-
-static bool may_win(const struct round *round, int32_t point)
-{
-    return round->weights[point] <= bound_of(round, point);
-}
-
 static bool head_is_outside(const struct round *round, int32_t point)
 {
     return round->components[round->heads[point]] != round->components[point];
-}
-
-/* The point's head and weight must then stay as they are for the rest of the round. */
-static void offer(const struct round *round, int32_t point)
-{
-    struct choice *choice = &round->choices[round->components[point]];
-    int32_t rival = atomic_load_explicit(&choice->point, memory_order_acquire);
-    while (rival < 0 || edge_precedes(head_edge(round, point), head_edge(round, rival)))
-        if (atomic_compare_exchange_weak(&choice->point, &rival, point))
-            return;
 }
 
 /* Makes the first outsider on its list a point's head, or else the point itself. */
@@ -149,94 +106,6 @@ static int64_t join_seekers(const struct round *round, int64_t spans)
     return count;
 }
 
-struct outing {
-    struct quest quest;
-    const struct finder *finder;
-    struct candidate found[MAX_SEEKERS];
-    double limits[MAX_SEEKERS]; /* the weights behind the ceilings */
-};
-
-static void visit_outsider(struct quest *quest, int seeker, int32_t outsider)
-{
-    struct outing *outing = (struct outing *)quest;
-    const struct finder *finder = outing->finder;
-    const struct candidate candidate = {finder_weight(finder, quest->seekers[seeker], outsider),
-                                        finder->ids[outsider], outsider};
-    if (!candidate_precedes(candidate, outing->found[seeker]))
-        return;
-    outing->found[seeker] = candidate;
-    for (int i = 0; i < quest->count; i++)
-        if (quest->homes[i] == quest->homes[seeker] && candidate.weight < outing->limits[i]) {
-            outing->limits[i] = candidate.weight;
-            quest->ceilings[i] = clu_filter_ceiling(finder, quest->seekers[i], candidate.weight);
-        }
-}
-
-/* Fills a quest from the front of `seekers`, and returns how many of them it has dealt with. */
-static int64_t muster(const struct round *round, const int32_t *seekers, int64_t count,
-                      struct outing *outing)
-{
-    const struct finder *finder = round->finder;
-    struct quest *quest = &outing->quest;
-    int64_t end = seekers[0] + finder->quest_spread;
-    if (seekers[0] < finder->cloud.divide)
-        end = MIN(end, finder->cloud.divide);
-    int64_t taken = 0;
-    for (quest->count = 0;
-         taken < count && seekers[taken] < end && quest->count < finder->quest_size; taken++) {
-        const int32_t point = seekers[taken];
-        if (!may_win(round, point))
-            continue;
-        const double limit = bound_of(round, point);
-        const int i = quest->count++;
-        quest->seekers[i] = point;
-        quest->homes[i] = round->components[point];
-        quest->ceilings[i] = clu_filter_ceiling(finder, point, limit);
-        outing->limits[i] = limit;
-        outing->found[i] = (struct candidate){INFINITY, INT32_MAX, -1};
-    }
-    quest->home = common_component(quest->homes, 0, quest->count);
-    return taken;
-}
-
-/* A quest saw everything up to a seeker's limit. What it found there is the nearest outsider, and
- * becomes the seeker's head; otherwise the limit is a new floor. */
-static void record_outing(const struct round *round, const struct outing *outing)
-{
-    for (int i = 0; i < outing->quest.count; i++) {
-        const int32_t point = outing->quest.seekers[i];
-        if (outing->found[i].weight > outing->limits[i]) {
-            round->weights[point] = ordered_to_double(double_to_ordered(outing->limits[i]) + 1);
-            continue;
-        }
-        round->heads[point] = outing->found[i].point;
-        round->weights[point] = outing->found[i].weight;
-        offer(round, point);
-        lower_bound(round, point);
-    }
-}
-
-struct campaign {
-    const struct round *round;
-    bool scouting;
-};
-
-static void send_seekers(void *argument, struct span span)
-{
-    const struct campaign *campaign = argument;
-    const struct round *round = campaign->round;
-    if ((span.index % SCOUTING_STEP == 0) != campaign->scouting)
-        return;
-    struct outing outing = {.quest = {.components = round->components, .visit = visit_outsider},
-                            .finder = round->finder};
-    for (int64_t next = span.begin; next < span.end;) {
-        next += muster(round, round->seekers + next, span.end - next, &outing);
-        if (outing.quest.count > 0)
-            round->finder->seek(round->finder, &outing.quest, span.worker);
-        record_outing(round, &outing);
-    }
-}
-
 static clustr_status share_bounds(clustr_context *context, const struct round *round)
 {
     if (clu_ranks(context) == 1 || round->count * SHARED_BOUND_POINTS > round->finder->cloud.n)
@@ -317,11 +186,9 @@ clustr_status clu_choose_edges(clustr_context *context, struct round *round)
     const int64_t seekers = join_seekers(round, divide_up(own, SPAN_POINTS));
     if (seekers > 0)
         TRY(round->finder->set_components(context, round->finder, round->components));
-    TRY(clu_parallel(context, seekers, SPAN_SEEKERS, send_seekers,
-                     &(struct campaign){round, true}));
+    TRY(clu_send_seekers(context, round, seekers, true));
     TRY(share_bounds(context, round));
-    TRY(clu_parallel(context, seekers, SPAN_SEEKERS, send_seekers,
-                     &(struct campaign){round, false}));
+    TRY(clu_send_seekers(context, round, seekers, false));
     return share_choices(context, round);
 }
 

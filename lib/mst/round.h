@@ -35,10 +35,54 @@ clustr_status clu_first_round(clustr_context *context, struct finder *finder, st
 /* Leaves each component's lightest edge as its choice, on every rank. */
 clustr_status clu_choose_edges(clustr_context *context, struct round *round);
 
+/* Sends the first `count` of `seekers` on quests: a few of them as scouts, or else all the rest. */
+clustr_status clu_send_seekers(clustr_context *context, const struct round *round, int64_t count,
+                               bool scouts);
+
 static inline struct keyed head_edge(const struct round *round, int32_t point)
 {
     const int32_t *ids = round->finder->ids;
     return edge_of(ids[point], ids[round->heads[point]], round->weights[point]);
+}
+
+static inline double bound_of(const struct round *round, int32_t point)
+{
+    const int64_t bits =
+        atomic_load_explicit(&round->choices[round->components[point]].bound, memory_order_relaxed);
+    double bound;
+    memcpy(&bound, &bits, sizeof bound);
+    return bound;
+}
+
+/* Weights are not negative, so their bits order as they do. */
+static inline int64_t weight_bits(double weight)
+{
+    int64_t bits;
+    memcpy(&bits, &weight, sizeof bits);
+    return bits;
+}
+
+static inline void lower_bound(const struct round *round, int32_t point)
+{
+    _Atomic int64_t *bound = &round->choices[round->components[point]].bound;
+    const int64_t before = atomic_load_explicit(bound, memory_order_relaxed);
+    const int64_t weight = weight_bits(round->weights[point]);
+    atomic_store_explicit(bound, MIN(before, weight), memory_order_relaxed);
+}
+
+static inline bool may_win(const struct round *round, int32_t point)
+{
+    return round->weights[point] <= bound_of(round, point);
+}
+
+/* The point's head and weight must then stay as they are for the rest of the round. */
+static inline void offer(const struct round *round, int32_t point)
+{
+    struct choice *choice = &round->choices[round->components[point]];
+    int32_t rival = atomic_load_explicit(&choice->point, memory_order_acquire);
+    while (rival < 0 || edge_precedes(head_edge(round, point), head_edge(round, rival)))
+        if (atomic_compare_exchange_weak(&choice->point, &rival, point))
+            return;
 }
 
 #endif

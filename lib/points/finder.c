@@ -3,6 +3,9 @@
 
 #include <float.h>
 
+/* A key keeps 20 bits of its value. */
+static const double KEY_ERROR = 0x1p-19;
+
 static double length_of_weight(const struct margin *margin, double weight)
 {
     return (margin->squared ? sqrt(weight / margin->factor) : weight / margin->factor) *
@@ -31,7 +34,7 @@ static double absolute_margin(const struct margin *margin, int32_t point)
 }
 
 /* Relative: a sum of d terms, each from a rounded difference, is off by under (d + 3) half-units in
- * the last place, in the filter and in the canonical weight alike; a key drops all but 20 bits.
+ * the last place, in the filter and in the canonical weight alike.
  * Absolute: what underflows in the filter, in a key, or in the weight itself. */
 struct margin clu_margin(const struct cloud *cloud, int64_t type, double scale)
 {
@@ -44,7 +47,7 @@ struct margin clu_margin(const struct cloud *cloud, int64_t type, double scale)
         margin.factor = 1 / d;
     else if (metric == CLUSTR_COSINE || metric == CLUSTR_CORRELATION)
         margin.factor = 0.5;
-    margin.relative = 0x1p-19 + (d + 8) * (single ? FLT_EPSILON : 2 * DBL_EPSILON);
+    margin.relative = (d + 8) * (single ? FLT_EPSILON : 2 * DBL_EPSILON);
     margin.absolute = (single ? 0x1p-64 : 0x1p-510) + length_of_weight(&margin, DBL_MIN);
     return margin;
 }
@@ -99,9 +102,10 @@ void clu_settle_list(const struct finder *finder, int32_t point, const double *k
     const double last = keys[(length - 1) * stride];
     const double reach = length_of_value(finder, last);
     const double absolute = absolute_margin(margin, point);
-    const double least = reach * (1 - margin->relative) - absolute;
+    const double relative = margin->relative + KEY_ERROR;
+    const double least = reach * (1 - relative) - absolute;
     const double floor = weight_of_length(margin, MAX(least, 0));
-    const double most = reach * (1 + 3 * margin->relative) + 3 * absolute;
+    const double most = reach * (1 + 3 * relative) + 3 * absolute;
 
     int32_t *list = list_of(&finder->lists, point);
     int count = length - 1;

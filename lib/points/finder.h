@@ -28,6 +28,12 @@ struct lists {
     int64_t begin, end;
 };
 
+/* A neighbour of some point. Among one point's edges, the order is by weight and then by id. */
+struct candidate {
+    double weight;
+    int32_t id, point;
+};
+
 /* What each worker has to itself, on a cache line of its own. */
 struct finder_worker {
     _Alignas(CACHE_LINE) int64_t evaluated;
@@ -52,6 +58,9 @@ struct finder {
                                     const int32_t *components);
     /* The seekers are all on one side of the divide. */
     void (*seek)(const struct finder *finder, struct quest *quest, int64_t worker);
+    /* For a quest's `screen`: no neighbour in this node precedes the result. */
+    struct candidate (*best_in)(const struct finder *finder, int32_t point, int32_t node,
+                                int64_t worker);
 };
 
 /* Builds a finder in scratch, by CLUSTR_MST_TREE or _TILES, with lists of `length`, a multiple of
@@ -92,12 +101,6 @@ static inline double floor_weight(int32_t entry)
 {
     return ordered_to_double((int64_t)~entry << 32);
 }
-
-/* A neighbour of some point. Among one point's edges, the order is by weight and then by id. */
-struct candidate {
-    double weight;
-    int32_t id, point;
-};
 
 static inline bool candidate_precedes(struct candidate a, struct candidate b)
 {

@@ -15,8 +15,8 @@ enum {
     /* Smaller nodes are halved by count, at a multiple of LEAF_POINTS. Selecting takes longer than
      * partitioning, but a full leaf wastes no lanes. */
     MIN_VALUE_POINTS = 8 * LEAF_POINTS,
-    /* From here on nodes are halved by count, which no data can stretch past 32 more levels. */
-    MAX_VALUE_DEPTH = MAX_TREE_DEPTH - 34,
+    /* From here on nodes are halved by count, which no data can stretch past the limit. */
+    MAX_VALUE_DEPTH = MAX_TREE_DEPTH - 48,
     CELL_POINTS = 4096,
     SAMPLES_PER_CELL = 32,
     /* More would make dealing miss the cache at every point. */

@@ -38,13 +38,15 @@ static void fill_leaves(void *argument, struct span span)
     const struct cloud *cloud = planting->cloud;
     const int64_t d = cloud->d;
     for (int64_t leaf = span.begin; leaf < span.end; leaf++) {
-        const struct kd_node *node = &planting->tree->nodes[2 * leaf];
+        struct kd_node *node = &planting->tree->nodes[2 * leaf];
+        node->first_row = INT32_MAX;
         double *low = planting->boxes + 2 * leaf * 2 * d;
         double *high = low + d;
         for (int64_t point = node->begin; point < node->end; point++) {
             const int64_t ahead = MIN(point + LOOKAHEAD, cloud->n - 1);
             __builtin_prefetch(cloud_row(cloud, planting->places[ahead].row));
             planting->tree->order[point] = planting->places[point].row;
+            node->first_row = MIN(node->first_row, planting->places[point].row);
         }
         for (int64_t j = 0; j < d; j++) {
             double least = INFINITY;
@@ -85,6 +87,7 @@ static void close_node(const struct planting *planting, int32_t index)
     node->end = children[1]->end;
     node->first_leaf = children[0]->first_leaf;
     node->last_leaf = children[1]->last_leaf;
+    node->first_row = MIN(children[0]->first_row, children[1]->first_row);
     node->column = cut_column(cut_at(planting, index));
     node->component = MIXED;
 }

@@ -51,12 +51,17 @@ static const struct candidate *nearest_to(const struct search *search, int32_t p
                                             .point = list[i]};
         return nearest;
     }
-    struct tiebreak tiebreak = {
-        {1, {point}, {point}, point, {INFINITY}, search->singletons, consider},
-        finder,
-        nearest,
-        0,
-        search->table.t};
+    struct tiebreak tiebreak = {{.count = 1,
+                                 .seekers = {point},
+                                 .homes = {point},
+                                 .home = point,
+                                 .ceilings = {INFINITY},
+                                 .components = search->singletons,
+                                 .visit = consider},
+                                finder,
+                                nearest,
+                                0,
+                                search->table.t};
     finder->seek(finder, &tiebreak.quest, worker);
     return nearest;
 }

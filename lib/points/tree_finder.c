@@ -4,6 +4,8 @@
 #include "exec/collective.h"
 #include "points/kd_tree.h"
 
+#include <float.h>
+
 /* Enough to pay for a task in the plane, and few enough to cancel promptly in ten dimensions. */
 enum {
     LEAVES_PER_SPAN = 24
@@ -69,6 +71,24 @@ static void seek(const struct finder *finder, struct quest *quest, int64_t worke
     finder->workers[worker].evaluated += self->kernels->seek(&walk, quest);
 }
 
+/* A canonical weight never falls when a difference grows, so the nearest corner of the box bounds
+ * it exactly, ties included. The slack is for what scaling the box may have lost to underflow. */
+static struct candidate best_in(const struct finder *finder, int32_t point, int32_t node,
+                                int64_t worker)
+{
+    const struct tree_finder *self = (const struct tree_finder *)finder;
+    const int64_t d = finder->cloud.d;
+    const double scale = finder->margin.scale;
+    const double slack = scale < 1 ? DBL_MIN : 0;
+    const double *low = self->tree.walk.boxes + 2 * d * node;
+    const double *row = finder_row(finder, point);
+    double *corner = (double *)finder->workers[worker].scratch + LEAF_POINTS * d;
+    for (int64_t j = 0; j < d; j++)
+        corner[j] = fmin(fmax(row[j], (low[j] - slack) / scale), (low[d + j] + slack) / scale);
+    return (struct candidate){.weight = weight_between(finder->cloud.metric, row, corner, d),
+                              .id = cloud_id(&finder->cloud, self->tree.nodes[node].first_row)};
+}
+
 static void mark_leaves(void *argument, struct span span)
 {
     const struct tree_finder *self = argument;
@@ -117,7 +137,8 @@ clustr_status clu_tree_finder(clustr_context *context, const struct cloud *cloud
                                    .quest_size = LEAF_POINTS,
                                    .quest_spread = 2 * LEAF_POINTS,
                                    .set_components = set_components,
-                                   .seek = seek};
+                                   .seek = seek,
+                                   .best_in = best_in};
 
     const int64_t first = part_start(self->tree.leaves, clu_ranks(context), clu_rank(context));
     const int64_t last = part_start(self->tree.leaves, clu_ranks(context), clu_rank(context) + 1);
@@ -125,7 +146,7 @@ clustr_status clu_tree_finder(clustr_context *context, const struct cloud *cloud
     self->finder.lists =
         (struct lists){NULL, length, leaf_start(self, first), leaf_start(self, last)};
     TRY(clu_finder_start(context, &self->finder, length * LEAF_POINTS,
-                         (size_t)(LEAF_POINTS * cloud->d) * sizeof(double)));
+                         (size_t)((LEAF_POINTS + 1) * cloud->d) * sizeof(double)));
     TRY(index_leaves(context, self));
     *finder = &self->finder;
     TRY(clu_progress(context, "finding neighbours", 0, 1));

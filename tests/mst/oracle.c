@@ -24,6 +24,8 @@ static double draw(enum flavour flavour, uint64_t seed, int64_t n, uint64_t row,
         return tan(M_PI * (unit - 0.5));
     case NEAR_TIES:
         return 0.1 * floor(unit * 12) + 1e-9 * floor(2 * random_unit(~key, row));
+    case SENTINELS:
+        return column == pick % 2 && pick % 3 == 0 ? 1e30 : unit;
     default:
         return unit;
     }

@@ -19,6 +19,7 @@ enum flavour {
     MIXED_SCALES,
     HEAVY_TAILS,
     NEAR_TIES,
+    SENTINELS,
     TINY,
     HUGE_VALUES,
     FLAVOURS

@@ -126,6 +126,21 @@ static void repeats_and_constant_columns_take_no_more_work(void **state)
     free(rows);
 }
 
+/* At the first gap the pairs across it differ in their last digits, and at the others they tie. */
+static void far_clusters_take_no_quadratic_work(void **state)
+{
+    (void)state;
+    const int64_t n = 20000;
+    const double gaps[] = {1e9, 1e30, 1e300};
+    for (int gap = 0; gap < COUNT_OF(gaps); gap++) {
+        double *rows = uniform_points(4, n, 2);
+        for (int64_t i = 0; i < n; i += 2)
+            rows[2 * i] += gaps[gap];
+        assert_in_range(report_on_a_small_stack(rows, n, 2).distances, 1, n * n / 20);
+        free(rows);
+    }
+}
+
 /* Work is counted, not timed: the default must stay far below all pairs where a tree can prune. */
 static void the_default_follows_the_intrinsic_dimension(void **state)
 {
@@ -256,6 +271,7 @@ int main(void)
         cmocka_unit_test(layouts_in_read_only_pages_give_one_tree),
         cmocka_unit_test(rows_may_lie_far_apart),
         cmocka_unit_test(repeats_and_constant_columns_take_no_more_work),
+        cmocka_unit_test(far_clusters_take_no_quadratic_work),
         cmocka_unit_test(the_default_follows_the_intrinsic_dimension),
         cmocka_unit_test(a_child_process_can_call_again),
         cmocka_unit_test(bad_values_are_named),

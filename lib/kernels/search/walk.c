@@ -72,6 +72,8 @@ INLINE uint32_t lanes_reaching(const struct walker *walker, int32_t node)
         lanes |= lanes_at_most(totals[v], load(walker->bounds + v * LANES)) << v * LANES;
     if (walker->seeking)
         lanes &= seekers_outside(walker->quest, walker->walk->nodes[node].component);
+    if (walker->seeking && walker->quest->screen && lanes)
+        lanes = walker->quest->screen(walker->quest, lanes, node);
     return lanes;
 }
 

@@ -20,6 +20,7 @@ struct kd_node {
     int32_t first_leaf, last_leaf; /* under it */
     int32_t parent, children[2];
     int32_t column;    /* that parts the children */
+    int32_t first_row; /* the least that its points have in the input */
     int32_t component; /* that of all its points, or MIXED */
 };
 
