@@ -1,0 +1,32 @@
+/* A graph from a square sparse matrix. */
+#ifndef GRAPH_MATRIX_H
+#define GRAPH_MATRIX_H
+
+#include "graph/graph.h"
+
+#include <clustr/graph.h>
+
+struct indices {
+    const void *data;
+    int64_t type; /* CLUSTR_INT64 or CLUSTR_INT32 */
+};
+
+/* A clustr_csr whose fields and offsets are checked. */
+struct sparse_matrix {
+    int64_t rows;
+    struct indices offsets, columns;
+    const void *values;
+    int64_t value_type;
+    int64_t precision; /* the type that the values were computed in */
+    bool distances;    /* if so, a stored 0 is an edge, and infinity is allowed */
+};
+
+clustr_status clu_import_csr(clustr_context *context, const clustr_csr *csr,
+                             struct sparse_matrix *matrix);
+
+/* Checks the entries, and makes linked rows of them as clustr_graph_from_csr() describes. The
+ * volumes are left unset. */
+clustr_status clu_read_matrix(clustr_context *context, struct sparse_matrix matrix,
+                              struct graph *graph);
+
+#endif
