@@ -1,0 +1,254 @@
+/* The block solver: LOBPCG, in float32 for as long as that can resolve the eigenvalues.
+ *
+ * It starts with a polynomial preconditioner, which is best where the wanted eigenvalues are not
+ * small, as in social graphs. If the block's values turn out small, as on a mesh, multigrid takes
+ * over. The start is random, so that no eigenvector is left out of it. */
+#include "eigen/subspace.h"
+
+#include <math.h>
+
+enum {
+    /* So many iterations without a gain are a stall. */
+    PATIENCE_FLOAT32 = 6,
+    PATIENCE_FLOAT64 = 50,
+    /* With fewer vertices than this for each column, the blocks are too nearly dependent for
+     * float32. */
+    VERTICES_PER_COLUMN = 8,
+    /* Its matrices are indexed by LAPACK in 32 bits. */
+    MAX_WIDTH = 10000,
+    BATCH = 256
+};
+
+/* Multigrid takes over when the block's last value falls below this. */
+static const double MESH_LIKE = 0.01;
+/* Its shift, over that value. A shift keeps far smaller eigenvalues from taking over all columns.
+ */
+static const double SHIFT = 0.01;
+/* About how far r' w can fall short of r' inverse(L) r after one cycle. */
+static const double CYCLE_SHORTFALL = 2;
+/* The last value stands in for the first beyond the block, and may be too high: trust this share of
+ * the gap to it. */
+static const double TRUSTED_GAP = 0.5;
+/* Float32 serves for errors, relative and absolute, and for masses, between these. */
+static const double FLOAT32_TOLERANCE = 1e-6;
+static const double FLOAT32_ERROR = 2e-12;
+static const double FLOAT32_MASS = 1e-12;
+
+enum outcome {
+    CONVERGED,
+    STALLED
+};
+
+struct solve {
+    struct subspace subspace;
+    struct multigrid *multigrid;
+    double *energies; /* r' w */
+    double spread;    /* of the spectrum */
+    int64_t iterations, gained_at;
+    double least_excess, least_trace, first_excess;
+};
+
+static double last_value(const struct subspace *subspace)
+{
+    return subspace->values[subspace->active - 1];
+}
+
+static double allowed_error(const struct subspace *subspace, int64_t j)
+{
+    return fmax(subspace->problem->tolerance * subspace->values[j], ABSOLUTE_TOLERANCE);
+}
+
+/* The worst ratio of a wanted eigenvalue's error to what is allowed. The error is at most the
+ * residual, and at most its square over the gap (Kato and Temple). With `energies`, the residual's
+ * rough part, which costs an eigenvalue little, is discounted. */
+static double excess_error(const struct subspace *subspace, const double *energies)
+{
+    double worst = 0;
+    for (int64_t j = 0; j < subspace->problem->count; j++) {
+        double residual = subspace->norms[j];
+        if (energies && energies[j] > 0)
+            residual = fmin(residual, sqrt(CYCLE_SHORTFALL * last_value(subspace) * energies[j]));
+        const double gap = TRUSTED_GAP * (last_value(subspace) - subspace->values[j]);
+        const double error = gap > residual ? residual * residual / gap : residual;
+        const double excess = fmin(error, fabs(subspace->values[j])) / allowed_error(subspace, j);
+        worst = isfinite(residual) ? fmax(worst, excess) : INFINITY;
+    }
+    return worst;
+}
+
+/* Sets the corrections, unless they are not needed, and finds the excess error. */
+static clustr_status correct(clustr_context *context, struct solve *solve, double *excess)
+{
+    struct subspace *subspace = &solve->subspace;
+    struct correction *correction = &subspace->correction;
+    const double last = last_value(subspace);
+    *excess = excess_error(subspace, NULL);
+    if (*excess <= 1)
+        return CLUSTR_OK;
+    if (!solve->multigrid && last < MESH_LIKE)
+        TRY(clu_multigrid_create(context, &subspace->laplacian, &solve->multigrid));
+    if (!solve->multigrid)
+        return clu_chebyshev(context, &subspace->laplacian, subspace->values, last, solve->spread,
+                             correction);
+    TRY(clu_multigrid_cycle(context, solve->multigrid, SHIFT * fmax(last, ABSOLUTE_TOLERANCE),
+                            correction));
+    TRY(clu_dots(context, &subspace->laplacian,
+                 (struct product){correction->r, NULL, correction->w}, solve->energies));
+    *excess = excess_error(subspace, solve->energies);
+    return CLUSTR_OK;
+}
+
+/* A gain is a clear fall in the error, or in the values, whose errors can rise while they fall. */
+static bool has_stalled(struct solve *solve, double excess)
+{
+    const struct subspace *subspace = &solve->subspace;
+    double trace = 0;
+    for (int64_t j = 0; j < subspace->problem->count; j++)
+        trace += log(fmax(subspace->values[j], ABSOLUTE_TOLERANCE));
+    if (excess < 0.9 * solve->least_excess ||
+        trace < solve->least_trace - subspace->problem->tolerance) {
+        solve->least_excess = fmin(solve->least_excess, excess);
+        solve->least_trace = fmin(solve->least_trace, trace);
+        solve->gained_at = solve->iterations;
+    }
+    if (subspace->laplacian.type == CLUSTR_FLOAT64)
+        return solve->iterations - solve->gained_at > PATIENCE_FLOAT64;
+    return solve->iterations - solve->gained_at > PATIENCE_FLOAT32 ||
+           allowed_error(subspace, 0) < FLOAT32_ERROR;
+}
+
+static clustr_status report_progress(clustr_context *context, struct solve *solve)
+{
+    solve->first_excess = fmax(solve->first_excess, solve->least_excess);
+    const double done = fmin(1, fmax(0, 1 - log(solve->least_excess) / log(solve->first_excess)));
+    return clu_progress(context, "finding eigenvectors", done, done);
+}
+
+static clustr_status iterate(clustr_context *context, struct solve *solve, enum outcome *outcome)
+{
+    struct subspace *subspace = &solve->subspace;
+    solve->multigrid = NULL;
+    solve->gained_at = solve->iterations;
+    solve->least_excess = solve->least_trace = INFINITY;
+    *outcome = STALLED;
+    TRY(clu_subspace_measure(context, subspace));
+    for (;; solve->iterations++) {
+        TRY(clu_subspace_step(context, subspace));
+        if (subspace->ritz.broke_down)
+            return CLUSTR_OK;
+        TRY(clu_subspace_measure(context, subspace));
+        if (solve->iterations == 0) /* a random vector's residual is just that */
+            solve->spread = subspace->norms[subspace->active - 1];
+        double excess;
+        TRY(correct(context, solve, &excess));
+        if (excess <= 1)
+            *outcome = CONVERGED;
+        if (excess <= 1 || has_stalled(solve, excess))
+            return CLUSTR_OK;
+        if (solve->iterations >= subspace->problem->max_iterations)
+            return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
+                        "the block solver did not converge in %" PRId64
+                        " iterations: an eigenvalue's error may be %.3g times its tolerance",
+                        solve->iterations, excess);
+        TRY(report_progress(context, solve));
+    }
+}
+
+/* Each vertex has an equal share of each vector's mass. */
+static void randomise_rows(void *argument, struct span span)
+{
+    const struct subspace *subspace = argument;
+    const struct laplacian *laplacian = &subspace->laplacian;
+    const int64_t width = laplacian->width;
+    double batch[BATCH];
+    int64_t filled = 0;
+    char *to = (char *)subspace->x + span.begin * row_bytes(laplacian);
+    for (int64_t row = span.begin; row < span.end; row++) {
+        const double scale = 0x1p-15 / sqrt(mass_of(subspace->problem, row));
+        for (int64_t j = 0; j < width; j += 4) {
+            const uint64_t place = (uint64_t)((laplacian->graph->first + row) * width + j);
+            const uint64_t bits = random_bits(subspace->problem->seed, place);
+            for (int i = 0; i < 4; i++)
+                batch[filled++] = j + i < subspace->active ? scale * (int16_t)(bits >> 16 * i) : 0;
+            if (filled == BATCH || (row + 1 == span.end && j + 4 == width)) {
+                laplacian->kernels->from_doubles(batch, filled, to);
+                to += filled * laplacian->kernels->real_size;
+                filled = 0;
+            }
+        }
+    }
+}
+
+struct widening {
+    const struct laplacian *laplacian;
+    const char *from;
+    double *to;
+};
+
+static void widen_rows(void *argument, struct span span)
+{
+    const struct widening *job = argument;
+    const int64_t width = job->laplacian->width;
+    job->laplacian->kernels->to_doubles(job->from + span.begin * row_bytes(job->laplacian),
+                                        (span.end - span.begin) * width,
+                                        job->to + span.begin * width);
+}
+
+/* Iterates in one precision, from the vectors of `pairs` if `resumes`, and leaves its own there. */
+static clustr_status run(clustr_context *context, const struct eigenproblem *problem, int64_t type,
+                         bool resumes, struct solve *solve, struct eigenpairs *pairs,
+                         enum outcome *outcome)
+{
+    const uint64_t mark = clu_mark(context);
+    struct subspace *subspace = &solve->subspace;
+    const struct laplacian *laplacian = &subspace->laplacian;
+    const int64_t n = problem->graph->n;
+    TRY(clu_subspace_create(context, problem, type, subspace));
+    ALLOCATE(context, solve->energies, laplacian->width);
+    if (resumes)
+        memcpy(subspace->x, pairs->vectors, (size_t)n * row_bytes(laplacian));
+    else
+        TRY(clu_parallel(context, n, grain_for(laplacian->width), randomise_rows, subspace));
+    TRY(iterate(context, solve, outcome));
+    TRY(clu_parallel(context, n, block_grain(laplacian), widen_rows,
+                     &(struct widening){laplacian, subspace->x, pairs->vectors}));
+    memcpy(pairs->values, subspace->values, (size_t)laplacian->width * sizeof *pairs->values);
+    pairs->iterations = solve->iterations;
+    pairs->residual = 0;
+    for (int64_t j = 0; j < problem->count; j++)
+        pairs->residual = fmax(pairs->residual, subspace->norms[j]);
+    clu_release(context, mark);
+    return CLUSTR_OK;
+}
+
+static clustr_status suits_float32(clustr_context *context, const struct eigenproblem *problem,
+                                   bool *suits)
+{
+    const struct graph *graph = problem->graph;
+    int64_t unfit = problem->tolerance < FLOAT32_TOLERANCE || problem->tau > 1 / FLOAT32_MASS ||
+                    graph->total < VERTICES_PER_COLUMN * block_width(problem);
+    for (int64_t i = 0; i < graph->n; i++)
+        unfit |= graph->volumes[i] < FLOAT32_MASS;
+    TRY(clu_all_reduce(context, &unfit, 1, CLUSTR_REDUCE_MAX));
+    *suits = !unfit;
+    return CLUSTR_OK;
+}
+
+clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenproblem *problem,
+                                  struct eigenpairs *pairs, bool *stalled)
+{
+    if (block_width(problem) > MAX_WIDTH)
+        return TOO_LARGE(context, "%" PRId64 " eigenvectors are too many for the block solver",
+                         problem->count);
+    struct solve solve = {0};
+    enum outcome outcome = STALLED;
+    bool single;
+    TRY(suits_float32(context, problem, &single));
+    if (single)
+        TRY(run(context, problem, CLUSTR_FLOAT32, false, &solve, pairs, &outcome));
+    if (outcome == STALLED)
+        TRY(run(context, problem, CLUSTR_FLOAT64, single && !solve.subspace.ritz.broke_down, &solve,
+                pairs, &outcome));
+    *stalled = outcome == STALLED;
+    return CLUSTR_OK;
+}

@@ -1,0 +1,218 @@
+/* A W-cycle of plain aggregation with an enlarged correction (Braess). Each level is again a graph
+ * with positive weights, so one kernel serves them all, accurately, whatever the weights. */
+#include "eigen/precondition.h"
+#include "graph/coarsen.h"
+#include "graph/rearrange.h"
+
+enum {
+    /* In one process, each level has at most half the vertices of the last. */
+    MAX_LEVELS = 48,
+    /* A level is visited twice for each visit above, once it is this many times smaller than the
+     * last that was. So the cost of a cycle stays linear. */
+    SHRINK_PER_DOUBLING = 3,
+    BATCH = 128
+};
+
+static const double DAMPING = 0.8;
+/* A function that is constant on aggregates has too much energy, so its correction falls short.
+ * Below 2, enlarging it keeps the cycle positive definite. */
+static const double ENLARGEMENT = 1.7;
+/* Across ranks, coarsening ends if it keeps more than this share of the vertices. */
+static const double STUCK = 0.9;
+
+struct level {
+    struct graph graph;
+    struct laplacian laplacian;
+    double *diagonal; /* of D - W */
+    void *scales;     /* the inverse of the shifted diagonal */
+    struct correction blocks;
+    int visits, visited;
+    struct groups groups; /* of the level above */
+    /* The first small level is gathered. Its rows wait here, on the ranks that made them. */
+    void *staging;
+    struct route route;
+};
+
+struct multigrid {
+    struct level levels[MAX_LEVELS];
+    int count;
+    double shift;
+};
+
+static void find_diagonal(void *argument, struct span span)
+{
+    const struct level *level = argument;
+    const struct graph *graph = &level->graph;
+    for (int64_t row = span.begin; row < span.end; row++) {
+        double sum = 0;
+        for (int64_t entry = graph->offsets[row]; entry < graph->offsets[row + 1]; entry++)
+            sum += graph->columns[entry] != row ? weight_at(graph, entry) : 0;
+        level->diagonal[row] = sum;
+    }
+}
+
+static clustr_status prepare_smoother(clustr_context *context, struct level *level)
+{
+    const struct graph *graph = &level->graph;
+    ALLOCATE(context, level->diagonal, graph->n);
+    ALLOCATE_SIZED(context, level->scales, graph->n, (size_t)level->laplacian.kernels->real_size);
+    return clu_parallel(context, graph->n, row_grain(graph, 1), find_diagonal, level);
+}
+
+/* Completes a level of which the groups and graph are made. */
+static clustr_status equip(clustr_context *context, const struct laplacian *finest,
+                           struct level *level)
+{
+    if (level->graph.shared && is_small(&level->graph)) {
+        const struct graph spread = level->graph;
+        ALLOCATE_SIZED(context, level->staging, spread.n, row_bytes(finest));
+        TRY(clu_gather_graph(context, &spread, &level->graph, &level->route));
+        clu_set_alone(context, true);
+    }
+    TRY(clu_laplacian_create(context, &level->graph, 0, finest->type, finest->width,
+                             &level->laplacian));
+    TRY(clu_block_create(context, &level->laplacian, &level->blocks.r));
+    TRY(clu_block_create(context, &level->laplacian, &level->blocks.w));
+    TRY(clu_block_create(context, &level->laplacian, &level->blocks.spare));
+    return prepare_smoother(context, level);
+}
+
+clustr_status clu_multigrid_create(clustr_context *context, const struct laplacian *laplacian,
+                                   struct multigrid **multigrid)
+{
+    ALLOCATE_ZEROS(context, *multigrid, 1);
+    struct level *levels = (*multigrid)->levels;
+    levels[0] = (struct level){.graph = *laplacian->graph, .laplacian = *laplacian, .visits = 1};
+    levels[0].laplacian.tau = 0;
+    TRY(prepare_smoother(context, levels));
+    const bool alone = context->alone;
+    int count = 1;
+    for (int64_t doubled_at = levels[0].graph.total_entries; count < MAX_LEVELS; count++) {
+        const struct graph *fine = &levels[count - 1].graph;
+        struct level *level = &levels[count];
+        TRY(clu_aggregate(context, fine, &level->groups));
+        TRY(clu_contract(context, fine, &level->groups, &level->graph));
+        if (level->graph.total <= 1 || (double)level->graph.total > STUCK * (double)fine->total)
+            break;
+        const bool doubles = level->graph.total_entries * SHRINK_PER_DOUBLING <= doubled_at;
+        doubled_at = doubles ? level->graph.total_entries : doubled_at;
+        level->visits = doubles ? 2 : 1;
+        TRY(equip(context, laplacian, level));
+    }
+    clu_set_alone(context, alone);
+    (*multigrid)->count = count;
+    return CLUSTR_OK;
+}
+
+struct scaling {
+    const struct level *level;
+    double shift;
+};
+
+static void find_scales(void *argument, struct span span)
+{
+    const struct scaling *job = argument;
+    const struct level *level = job->level;
+    const struct block_kernels *kernels = level->laplacian.kernels;
+    for (int64_t begin = span.begin; begin < span.end; begin += BATCH) {
+        const int64_t count = MIN(BATCH, span.end - begin);
+        double scales[BATCH];
+        for (int64_t i = 0; i < count; i++)
+            scales[i] =
+                1 / (level->diagonal[begin + i] + job->shift * level->graph.volumes[begin + i]);
+        kernels->from_doubles(scales, count, (char *)level->scales + begin * kernels->real_size);
+    }
+}
+
+/* y = keep x + gain scales (A x - r), where A is the level's shifted operator. */
+static clustr_status step(clustr_context *context, const struct level *level, double shift,
+                          double gain, double keep, struct sweep sweep)
+{
+    for (int64_t j = 0; j < level->laplacian.width; j++)
+        set_coefficients(&level->laplacian, j, shift, gain, keep, 0);
+    sweep.r = level->blocks.r;
+    return clu_sweep(context, &level->laplacian, sweep);
+}
+
+static clustr_status smooth(clustr_context *context, const struct level *level, double shift,
+                            const void *from, void *to)
+{
+    return step(context, level, shift, -DAMPING, 1,
+                (struct sweep){.scales = level->scales, .x = from, .y = to});
+}
+
+/* The two transfers take the coarser of their levels. */
+
+static void restrict_rows(void *argument, struct span span)
+{
+    const struct level *level = argument;
+    level->laplacian.kernels->add_members(level[-1].blocks.w, level->groups.starts,
+                                          level->groups.members, slab_of(&level->laplacian, span),
+                                          level->staging ? level->staging : level->blocks.r);
+}
+
+static void prolong_rows(void *argument, struct span span)
+{
+    const struct level *level = argument;
+    level->laplacian.kernels->add_groups(level->staging ? level->staging : level->blocks.w,
+                                         level->groups.of, level->visits == 2 ? ENLARGEMENT : 1,
+                                         slab_of(&level->laplacian, span), level[-1].blocks.spare);
+}
+
+/* Hands the residual of the level above, whose solution so far is in its spare block, down. */
+static clustr_status descend(clustr_context *context, struct level *level, double shift)
+{
+    const struct level *above = level - 1;
+    TRY(step(context, above, shift, -1, 0,
+             (struct sweep){.x = above->blocks.spare, .y = above->blocks.w}));
+    const int64_t members = divide_up(MAX(1, above->graph.n), MAX(1, level->groups.count));
+    TRY(clu_parallel(context, level->groups.count,
+                     divide_up(block_grain(&above->laplacian), members), restrict_rows, level));
+    level->visited = 0;
+    if (!level->staging)
+        return CLUSTR_OK;
+    return clu_route_send(context, &level->route, level->staging, row_bytes(&level->laplacian),
+                          level->blocks.r);
+}
+
+static clustr_status ascend(clustr_context *context, struct level *level)
+{
+    if (level->staging)
+        TRY(clu_route_return(context, &level->route, level->blocks.w, row_bytes(&level->laplacian),
+                             level->staging));
+    return clu_parallel(context, level[-1].graph.n, block_grain(&level->laplacian), prolong_rows,
+                        level);
+}
+
+clustr_status clu_multigrid_cycle(clustr_context *context, struct multigrid *multigrid,
+                                  double shift, const struct correction *correction)
+{
+    struct level *finest = multigrid->levels;
+    struct level *coarsest = finest + multigrid->count - 1;
+    if (shift < multigrid->shift / 2 || multigrid->shift == 0) {
+        multigrid->shift = shift;
+        for (const struct level *level = finest; level <= coarsest; level++)
+            TRY(clu_parallel(context, level->graph.n, grain_for(2), find_scales,
+                             &(struct scaling){level, shift}));
+    }
+    shift = multigrid->shift;
+    finest->blocks = *correction;
+    finest->visited = 0;
+    /* A visit smooths, has the level below correct, and smooths again. */
+    for (struct level *level = finest;;) {
+        TRY(smooth(context, level, shift, level->visited > 0 ? level->blocks.w : NULL,
+                   level->blocks.spare));
+        if (level < coarsest) {
+            TRY(descend(context, ++level, shift));
+            continue;
+        }
+        for (;; level--) {
+            TRY(smooth(context, level, shift, level->blocks.spare, level->blocks.w));
+            if (++level->visited < level->visits)
+                break;
+            if (level == finest)
+                return CLUSTR_OK;
+            TRY(ascend(context, level));
+        }
+    }
+}

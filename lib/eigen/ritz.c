@@ -1,0 +1,114 @@
+/* The basis is made orthonormal under L + scale M, which bounds both L and M. So the rounding in
+ * their products grows by 1 / independence at most, however far apart the energies lie. */
+#include "eigen/ritz.h"
+
+#include "exec/collective.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+
+struct basis {
+    lapack_int count;
+    int64_t *kept;
+    double *factor; /* Cholesky's, a row of `size` for each kept vector */
+};
+
+static double bounding(const struct ritz *ritz, int64_t i, int64_t j)
+{
+    return ritz->energy[i * ritz->size + j] + ritz->scale * ritz->mass[i * ritz->size + j];
+}
+
+static void choose_basis(const struct ritz *ritz, struct basis *basis)
+{
+    basis->count = 0;
+    for (int64_t i = 0; i < ritz->size; i++) {
+        double *row = basis->factor + basis->count * ritz->size;
+        double outside = bounding(ritz, i, i);
+        for (lapack_int j = 0; j < basis->count; j++) {
+            const double *earlier = basis->factor + j * ritz->size;
+            const double overlap = cblas_ddot(j, row, 1, earlier, 1);
+            row[j] = (bounding(ritz, i, basis->kept[j]) - overlap) / earlier[j];
+            outside -= row[j] * row[j];
+        }
+        if (outside > 0 && outside > ritz->independence * bounding(ritz, i, i)) {
+            row[basis->count] = sqrt(outside);
+            basis->kept[basis->count++] = i;
+        }
+    }
+}
+
+/* Leaves the solutions of energy c = share (energy + scale mass) c in `matrix`, a row each. */
+static clustr_status solve_shares(clustr_context *context, struct ritz *ritz,
+                                  const struct basis *basis, double *matrix, double *shares)
+{
+    const lapack_int m = basis->count;
+    const lapack_int size = (lapack_int)ritz->size;
+    const lapack_int work_size = 2 * m * m + 6 * m + 1;
+    const lapack_int integers_size = 5 * m + 3;
+    double *work;
+    lapack_int *integers;
+    ALLOCATE(context, work, work_size);
+    ALLOCATE(context, integers, integers_size);
+    for (lapack_int i = 0; i < m; i++)
+        for (lapack_int j = 0; j < m; j++)
+            matrix[i * m + j] = ritz->energy[basis->kept[i] * size + basis->kept[j]];
+    ritz->broke_down =
+        LAPACKE_dsygst_work(LAPACK_COL_MAJOR, 1, 'U', m, matrix, m, basis->factor, size) != 0 ||
+        LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'U', m, matrix, m, shares, work, work_size,
+                            integers, integers_size) != 0 ||
+        !(shares[ritz->count - 1] < 1);
+    for (int64_t j = 0; j < ritz->count; j++)
+        cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, m, basis->factor, size,
+                    matrix + j * m, 1);
+    return CLUSTR_OK;
+}
+
+static bool all_finite(const double *values, int64_t count)
+{
+    bool finite = true;
+    for (int64_t i = 0; i < count; i++)
+        finite &= isfinite(values[i]) != 0;
+    return finite;
+}
+
+static clustr_status solve(clustr_context *context, struct ritz *ritz)
+{
+    const int64_t size = ritz->size;
+    struct basis basis;
+    double *matrix;
+    double *shares;
+    ALLOCATE(context, basis.kept, size);
+    ALLOCATE(context, basis.factor, size * size);
+    ALLOCATE(context, matrix, size * size);
+    ALLOCATE(context, shares, size);
+    choose_basis(ritz, &basis);
+    ritz->broke_down = basis.count < ritz->count || !all_finite(ritz->energy, size * size) ||
+                       !all_finite(ritz->mass, size * size);
+    if (!ritz->broke_down)
+        TRY(solve_shares(context, ritz, &basis, matrix, shares));
+    for (int64_t j = 0; !ritz->broke_down && j < ritz->count; j++) {
+        const double mass = (1 - shares[j]) / ritz->scale;
+        ritz->values[j] = shares[j] / mass;
+        for (lapack_int i = 0; i < basis.count; i++)
+            ritz->vectors[j * size + basis.kept[i]] = matrix[j * basis.count + i] / sqrt(mass);
+    }
+    return CLUSTR_OK;
+}
+
+clustr_status clu_rayleigh_ritz(clustr_context *context, struct ritz *ritz)
+{
+    const uint64_t mark = clu_mark(context);
+    memset(ritz->values, 0, (size_t)ritz->count * sizeof *ritz->values);
+    memset(ritz->vectors, 0, (size_t)(ritz->count * ritz->size) * sizeof *ritz->vectors);
+    ritz->broke_down = false;
+    if (clu_rank(context) == 0)
+        TRY(solve(context, ritz));
+    clu_release(context, mark);
+    int64_t broke_down = ritz->broke_down;
+    TRY(clu_all_reduce(context, &broke_down, 1, CLUSTR_REDUCE_MAX));
+    ritz->broke_down = broke_down;
+    TRY(clu_all_reduce_doubles(context, ritz->values, ritz->count, CLUSTR_REDUCE_SUM));
+    return clu_all_reduce_doubles(context, ritz->vectors, ritz->count * ritz->size,
+                                  CLUSTR_REDUCE_SUM);
+}

@@ -1,0 +1,45 @@
+/* The three solvers. Each fills the values and vectors of `pairs`, which are allocated with the
+ * stride block_width(), and its count of iterations. */
+#ifndef EIGEN_SOLVERS_H
+#define EIGEN_SOLVERS_H
+
+#include "eigen/eigen.h"
+
+static inline double mass_of(const struct eigenproblem *problem, int64_t vertex)
+{
+    return problem->graph->volumes[vertex] + problem->tau;
+}
+
+/* How many solutions there are to find. */
+static inline int64_t dimension_of(const struct eigenproblem *problem)
+{
+    return problem->graph->total - (problem->tau == 0);
+}
+
+/* The block solver carries guard vectors beyond those that are wanted: they widen the gap that sets
+ * its pace. */
+static inline int64_t block_width(const struct eigenproblem *problem)
+{
+    const int64_t guarded = problem->count + MAX(2, problem->count / 4);
+    return guarded <= 4 ? 4 : round_up(guarded, 8);
+}
+
+/* These two work on a graph that is whole in this process. */
+clustr_status clu_solve_densely(clustr_context *context, const struct eigenproblem *problem,
+                                struct eigenpairs *pairs);
+clustr_status clu_solve_with_arpack(clustr_context *context, const struct eigenproblem *problem,
+                                    struct eigenpairs *pairs);
+
+/* Also sets the residual. If it stops gaining, it sets *stalled and does not fail. */
+clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenproblem *problem,
+                                  struct eigenpairs *pairs, bool *stalled);
+
+/* The unit vector that the constant solution is in the symmetric form of the problem, whose
+ * unknowns are sqrt(mass) z. All zeros where tau is not 0. */
+void clu_null_vector(const struct eigenproblem *problem, double *vector);
+
+/* Turns unit vectors of the symmetric form, one after the other, into the rows of `pairs`. */
+void clu_store_vectors(const struct eigenproblem *problem, const double *vectors,
+                       struct eigenpairs *pairs);
+
+#endif

@@ -1,0 +1,319 @@
+#include "kernels/block/block.h"
+
+#include "kernels/simd.h"
+
+#include <stdbool.h>
+
+/* A kernel works on a strip of columns at a time, which it holds in registers. */
+enum {
+    WIDEST_STRIP = 32,
+    STRIP_VECTORS = WIDEST_STRIP / LANES,
+    /* Enough independent sums to keep the multipliers busy. */
+    SUMS_IN_FLIGHT = 8
+};
+
+/* `count` is a constant once these are inlined: a quarter or half of LANES, or more than that. */
+INLINE vreal load_first(const real *from, int count)
+{
+#if VECTOR_BYTES == 64
+    if (count == LANES / 4)
+        return (vreal)_mm512_zextps128_ps512(_mm_loadu_ps((const float *)from));
+    if (count == LANES / 2)
+        return (vreal)_mm512_zextps256_ps512(_mm256_loadu_ps((const float *)from));
+#elif VECTOR_BYTES == 32
+    if (count == LANES / 2)
+        return (vreal)_mm256_zextps128_ps256(_mm_loadu_ps((const float *)from));
+#endif
+    (void)count;
+    return load(from);
+}
+
+INLINE void store_first(real *to, vreal vector, int count)
+{
+#if VECTOR_BYTES == 64
+    if (count == LANES / 4)
+        _mm_storeu_ps((float *)to, _mm512_castps512_ps128((__m512)vector));
+    else if (count == LANES / 2)
+        _mm256_storeu_ps((float *)to, _mm512_castps512_ps256((__m512)vector));
+    else
+#elif VECTOR_BYTES == 32
+    if (count == LANES / 2)
+        _mm_storeu_ps((float *)to, _mm256_castps256_ps128((__m256)vector));
+    else
+#endif
+        store(to, vector);
+    (void)count;
+}
+
+/* Vector v of a strip of `wide` columns. */
+INLINE vreal get(const real *strip, int v, int wide)
+{
+    return load_first(strip + v * LANES, wide - v * LANES);
+}
+
+INLINE void put(real *strip, int v, int wide, vreal vector)
+{
+    store_first(strip + v * LANES, vector, wide - v * LANES);
+}
+
+#define EACH_VECTOR(v, wide) UNROLL for (int v = 0; (v)*LANES < (wide); (v)++)
+
+/* Calls function(..., column, wide) for each strip of a row, with `wide` a constant. */
+#define EACH_STRIP(width, widest, function, ...)                                                   \
+    for (int64_t column = 0; column < (width); column += (widest)) {                               \
+        const int64_t left = (width)-column;                                                       \
+        if (left >= (widest))                                                                      \
+            function(__VA_ARGS__, column, widest);                                                 \
+        else if ((widest) > 24 && left == 24)                                                      \
+            function(__VA_ARGS__, column, 24);                                                     \
+        else if ((widest) > 16 && left == 16)                                                      \
+            function(__VA_ARGS__, column, 16);                                                     \
+        else if ((widest) > 8 && left == 8)                                                        \
+            function(__VA_ARGS__, column, 8);                                                      \
+        else if ((widest) > 4)                                                                     \
+            function(__VA_ARGS__, column, 4);                                                      \
+    }
+
+/* Sparse products. */
+
+INLINE void add_edge(const struct sweep *sweep, const real *x, int64_t width, int64_t entry,
+                     const vreal *own, vreal *sum, bool weighted, int wide)
+{
+    const real *other = x + sweep->columns[entry] * width;
+    EACH_VECTOR(v, wide)
+    {
+        const vreal difference = own[v] - get(other, v, wide);
+        sum[v] = weighted ? multiply_add(splat(((const real *)sweep->weights)[entry]), difference,
+                                         sum[v])
+                          : sum[v] + difference;
+    }
+}
+
+INLINE void add_row(const struct sweep *sweep, const real *x, int64_t width, int64_t row,
+                    const vreal *own, vreal *sum, bool weighted, int wide)
+{
+    const int64_t end = sweep->offsets[row + 1];
+    int64_t entry = sweep->offsets[row];
+    if (wide <= 2 * LANES) { /* one chain of sums would wait on itself */
+        vreal second[STRIP_VECTORS];
+        EACH_VECTOR(v, wide)
+        second[v] = splat(0);
+        for (; entry + 1 < end; entry += 2) {
+            add_edge(sweep, x, width, entry, own, sum, weighted, wide);
+            add_edge(sweep, x, width, entry + 1, own, second, weighted, wide);
+        }
+        EACH_VECTOR(v, wide)
+        sum[v] += second[v];
+    }
+    for (; entry < end; entry++)
+        add_edge(sweep, x, width, entry, own, sum, weighted, wide);
+}
+
+INLINE void sweep_strip(struct sweep sweep, struct slab slab, bool weighted, int64_t column,
+                        int wide)
+{
+    const int64_t width = slab.width;
+    const real *x = (const real *)sweep.x + column;
+    vreal factor[SWEEP_COEFFICIENTS][STRIP_VECTORS];
+    UNROLL
+    for (int i = 0; i < SWEEP_COEFFICIENTS; i++)
+        EACH_VECTOR(v, wide)
+    factor[i][v] = get((const real *)sweep.coefficients + i * width + column, v, wide);
+    const vreal leak = splat((real)sweep.leak);
+    for (int64_t row = slab.begin; row < slab.end; row++) {
+        const int64_t place = row * width + column;
+        const vreal mass = splat(((const real *)sweep.masses)[row]);
+        const vreal scale = splat(sweep.scales ? ((const real *)sweep.scales)[row] : 1);
+        vreal own[STRIP_VECTORS];
+        vreal sum[STRIP_VECTORS];
+        EACH_VECTOR(v, wide)
+        {
+            own[v] = get(x + row * width, v, wide);
+            sum[v] = multiply_add(factor[SWEEP_SHIFT][v], mass, leak) * own[v];
+            if (sweep.r)
+                sum[v] -= get((const real *)sweep.r + place, v, wide);
+        }
+        add_row(&sweep, x, width, row, own, sum, weighted, wide);
+        EACH_VECTOR(v, wide)
+        {
+            vreal y = factor[SWEEP_KEEP][v] * own[v];
+            if (sweep.previous)
+                y = multiply_add(factor[SWEEP_CARRY][v],
+                                 get((const real *)sweep.previous + place, v, wide), y);
+            put((real *)sweep.y + place, v, wide,
+                multiply_add(factor[SWEEP_GAIN][v] * scale, sum[v], y));
+        }
+    }
+}
+
+INLINE void sweep_strip_from_zero(struct sweep sweep, struct slab slab, int64_t column, int wide)
+{
+    const real *gain = (const real *)sweep.coefficients + SWEEP_GAIN * slab.width + column;
+    for (int64_t row = slab.begin; row < slab.end; row++) {
+        const int64_t place = row * slab.width + column;
+        const vreal scale = splat(sweep.scales ? -((const real *)sweep.scales)[row] : -1);
+        EACH_VECTOR(v, wide)
+        put((real *)sweep.y + place, v, wide,
+            get(gain, v, wide) * scale * get((const real *)sweep.r + place, v, wide));
+    }
+}
+
+static void sweep_slab(const struct sweep *sweep, struct slab slab)
+{
+    if (!sweep->x) {
+        EACH_STRIP(slab.width, WIDEST_STRIP, sweep_strip_from_zero, *sweep, slab)
+    } else if (sweep->weights) {
+        EACH_STRIP(slab.width, WIDEST_STRIP, sweep_strip, *sweep, slab, true)
+    } else {
+        EACH_STRIP(slab.width, WIDEST_STRIP, sweep_strip, *sweep, slab, false)
+    }
+}
+
+/* Dense products, in strips of one vector. */
+
+INLINE void add_lanes(double *sums, vreal vector, int wide)
+{
+    real lanes[LANES];
+    store(lanes, vector);
+    for (int lane = 0; lane < wide; lane++)
+        sums[lane] += lanes[lane];
+}
+
+/* `tall` columns of a, from `first`, against a strip of b. */
+INLINE void gram_tile(const real *a, const real *scales, const real *b, struct slab slab,
+                      double *sums, int64_t first, int tall, int64_t column, int wide)
+{
+    vreal tile[SUMS_IN_FLIGHT] = {0};
+    vreal total = {0};
+    for (int64_t row = slab.begin; row < slab.end; row++) {
+        vreal right = get(b + row * slab.width + column, 0, wide);
+        if (scales)
+            right *= scales[row];
+        if (first == 0)
+            total += right;
+        UNROLL
+        for (int i = 0; i < tall; i++)
+            tile[i] = multiply_add(splat(a[row * slab.width + first + i]), right, tile[i]);
+    }
+    UNROLL
+    for (int i = 0; i < tall; i++)
+        add_lanes(sums + (first + i) * slab.width + column, tile[i], wide);
+    if (first == 0)
+        add_lanes(sums + slab.width * slab.width + column, total, wide);
+}
+
+static void gram(const void *a, const void *scales, const void *b, struct slab slab, double *sums)
+{
+    if (slab.width < SUMS_IN_FLIGHT) {
+        EACH_STRIP(4, LANES, gram_tile, a, scales, b, slab, sums, 0, 4)
+        return;
+    }
+    for (int64_t first = 0; first < slab.width; first += SUMS_IN_FLIGHT)
+        EACH_STRIP(slab.width, LANES, gram_tile, a, scales, b, slab, sums, first, SUMS_IN_FLIGHT)
+}
+
+INLINE void dots_strip(const real *a, const real *scales, const real *b, struct slab slab,
+                       double *sums, int64_t column, int wide)
+{
+    vreal sum = {0};
+    for (int64_t row = slab.begin; row < slab.end; row++) {
+        const int64_t place = row * slab.width + column;
+        sum += get(a + place, 0, wide) * (scales ? scales[row] : 1) * get(b + place, 0, wide);
+    }
+    add_lanes(sums + column, sum, wide);
+}
+
+static void dots(const void *a, const void *scales, const void *b, struct slab slab,
+                 double *sums){EACH_STRIP(slab.width, LANES, dots_strip, a, scales, b, slab, sums)}
+
+/* A strip of `tall` rows, from `row`. */
+INLINE void combine_tile(const struct combination *job, int64_t width, int64_t row, int tall,
+                         int64_t column, int wide)
+{
+    vreal tile[SUMS_IN_FLIGHT];
+    UNROLL
+    for (int i = 0; i < tall; i++) {
+        tile[i] = get((const real *)job->offset + column, 0, wide);
+        if (job->addend)
+            tile[i] += get((const real *)job->addend + (row + i) * width + column, 0, wide);
+    }
+    for (int part = 0; part < 2 && job->inputs[part]; part++) {
+        const real *input = (const real *)job->inputs[part] + row * width;
+        for (int64_t j = 0; j < width; j++) {
+            const vreal factor =
+                get((const real *)job->factors[part] + j * width + column, 0, wide);
+            UNROLL
+            for (int i = 0; i < tall; i++)
+                tile[i] = multiply_add(splat(input[i * width + j]), factor, tile[i]);
+        }
+    }
+    UNROLL
+    for (int i = 0; i < tall; i++)
+        put((real *)job->out + (row + i) * width + column, 0, wide, tile[i]);
+}
+
+static void combine(const struct combination *combination, struct slab slab)
+{
+    const struct combination job = *combination;
+    int64_t row = slab.begin;
+    for (; row + SUMS_IN_FLIGHT <= slab.end; row += SUMS_IN_FLIGHT)
+        EACH_STRIP(slab.width, LANES, combine_tile, &job, slab.width, row, SUMS_IN_FLIGHT)
+    for (; row < slab.end; row++)
+        EACH_STRIP(slab.width, LANES, combine_tile, &job, slab.width, row, 1)
+}
+
+/* Between the levels of a multigrid. */
+
+INLINE void add_members_strip(const real *fine, const int32_t *starts, const int32_t *members,
+                              struct slab slab, real *coarse, int64_t column, int wide)
+{
+    for (int64_t row = slab.begin; row < slab.end; row++) {
+        vreal sum[STRIP_VECTORS];
+        EACH_VECTOR(v, wide)
+        sum[v] = splat(0);
+        for (int32_t i = starts[row]; i < starts[row + 1]; i++)
+            EACH_VECTOR(v, wide)
+        sum[v] += get(fine + members[i] * slab.width + column, v, wide);
+        EACH_VECTOR(v, wide)
+        put(coarse + row * slab.width + column, v, wide, sum[v]);
+    }
+}
+
+static void add_members(const void *fine, const int32_t *starts, const int32_t *members,
+                        struct slab slab, void *coarse){
+    EACH_STRIP(slab.width, WIDEST_STRIP, add_members_strip, fine, starts, members, slab, coarse)}
+
+INLINE void add_groups_strip(const real *coarse, const int32_t *groups, real factor,
+                             struct slab slab, real *fine, int64_t column, int wide)
+{
+    for (int64_t row = slab.begin; row < slab.end; row++) {
+        const real *from = coarse + groups[row] * slab.width + column;
+        real *to = fine + row * slab.width + column;
+        EACH_VECTOR(v, wide)
+        put(to, v, wide, multiply_add(splat(factor), get(from, v, wide), get(to, v, wide)));
+    }
+}
+
+static void add_groups(const void *coarse, const int32_t *groups, double factor, struct slab slab,
+                       void *fine)
+{
+    EACH_STRIP(slab.width, WIDEST_STRIP, add_groups_strip, coarse, groups, (real)factor, slab, fine)
+}
+
+static void from_doubles(const double *from, int64_t count, void *to)
+{
+    const double negligible = BY_PRECISION(1e-30, 0);
+    for (int64_t i = 0; i < count; i++)
+        ((real *)to)[i] = (real)(__builtin_fabs(from[i]) < negligible ? 0 : from[i]);
+}
+
+static void to_doubles(const void *from, int64_t count, double *to)
+{
+    for (int64_t i = 0; i < count; i++)
+        to[i] = ((const real *)from)[i];
+}
+
+const struct block_kernels KERNEL_TABLE(block) = {
+    sizeof(real), sweep_slab, gram,         dots,       combine,
+    add_members,  add_groups, from_doubles, to_doubles,
+};

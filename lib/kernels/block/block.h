@@ -1,0 +1,73 @@
+/* Kernels on blocks of vectors. A block has one row of `width` reals for each vertex, so that a
+ * sparse product costs one vector operation an edge. `width` is 4 or a multiple of 8, and every
+ * `void *` here points to reals of the table's precision. */
+#ifndef KERNELS_BLOCK_BLOCK_H
+#define KERNELS_BLOCK_BLOCK_H
+
+#include "kernels/dispatch.h"
+
+/* The four rows of a sweep's coefficients. Each has one for every column. */
+enum {
+    SWEEP_SHIFT,
+    SWEEP_GAIN,
+    SWEEP_KEEP,
+    SWEEP_CARRY,
+    SWEEP_COEFFICIENTS
+};
+
+/* A product with a graph's Laplacian, fused with the step of an iteration:
+ *
+ *     t[i] = sum over j of weight[i, j] (x[i] - x[j]) + (leak + shift mass[i]) x[i] - r[i]
+ *     y[i] = gain scale[i] t[i] + keep x[i] + carry previous[i]
+ *
+ * Taking the differences first keeps the product of a smooth vector accurate in float32. */
+struct sweep {
+    const int64_t *offsets;
+    const int32_t *columns;
+    const void *weights; /* NULL for ones */
+    const void *masses;
+    const void *scales; /* NULL for ones */
+    double leak;
+    const void *coefficients;
+    const void *x, *r,
+        *previous; /* NULL for zeros; without x, only r counts. `previous` may be y */
+    void *y;
+};
+
+/* out = inputs[0] factors[0] + inputs[1] factors[1] + offset + addend. */
+struct combination {
+    const void *inputs[2];  /* the second may be NULL */
+    const void *factors[2]; /* width by width */
+    const void *offset;     /* one row */
+    const void *addend;     /* may be NULL */
+    void *out;              /* none of the inputs */
+};
+
+/* Rows [begin, end) of blocks. */
+struct slab {
+    int64_t begin, end, width;
+};
+
+struct block_kernels {
+    int64_t real_size;
+    void (*sweep)(const struct sweep *sweep, struct slab slab);
+    /* Adds a' diag(scales) b to the first `width` rows of `sums`, and scales' b to one more row.
+     * NULL scales are ones. It accumulates in the table's precision, so keep the slab short. */
+    void (*gram)(const void *a, const void *scales, const void *b, struct slab slab, double *sums);
+    /* The same for just the diagonal, into one row. */
+    void (*dots)(const void *a, const void *scales, const void *b, struct slab slab, double *sums);
+    void (*combine)(const struct combination *combination, struct slab slab);
+    /* coarse[i] = the sum of fine[members[starts[i] to starts[i + 1]]]. */
+    void (*add_members)(const void *fine, const int32_t *starts, const int32_t *members,
+                        struct slab slab, void *coarse);
+    /* fine[i] += factor coarse[groups[i]]. */
+    void (*add_groups)(const void *coarse, const int32_t *groups, double factor, struct slab slab,
+                       void *fine);
+    /* Conversions. What would be subnormal in float32, and so slow, becomes zero. */
+    void (*from_doubles)(const double *from, int64_t count, void *to);
+    void (*to_doubles)(const void *from, int64_t count, double *to);
+};
+
+KERNEL_FAMILY(block)
+
+#endif
