@@ -1,0 +1,10 @@
+sources += files(
+  'affinity.c',
+  'embed.c',
+  'moves.c',
+  'ncut.c',
+  'points.c',
+  'refine.c',
+  'round.c',
+  'spectral.c',
+)

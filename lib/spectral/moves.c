@@ -1,0 +1,270 @@
+/* Local searches in the manner of Fiduccia and Mattheyses, on the normalized cut itself. Each
+ * starts at one vertex of a boundary, moves the best vertex near those that it has moved, even at a
+ * loss, and in the end undoes all that came after its best state. */
+#include "spectral/heap.h"
+#include "spectral/refine.h"
+
+#include <math.h>
+
+enum {
+    SEARCHES_PER_HEARTBEAT = 256
+};
+static const int MAX_PASSES = 4, MAX_LOSING_MOVES = 20, WORK = 4;
+/* A move's gain is measured against what all the edges of its vertex count for. A search starts
+ * where the best move loses less than this share. */
+static const double PROMISING = 0.4, DEEP = 2;
+/* A queued gain that is too high by less than this share is not worth queueing again. */
+static const double STALE = 0.02;
+/* What is left of a cluster must have this share of its volume, or its tally would be all noise. */
+static const double LEAST_REMAINDER = 1e-9;
+
+enum state {
+    IDLE,
+    SEED,  /* a search is to start here */
+    MOVED, /* in the search that is under way */
+    TRIED  /* it was moved and put back in this pass, so it starts no search */
+};
+
+struct move {
+    int32_t vertex, from, to; /* `to` is -1 if it cannot move */
+    double gain, scale;
+    double cut_changes[2]; /* of those two clusters */
+};
+
+/* The weight from one vertex to each cluster; all zero between uses. */
+struct links {
+    double *weights;
+    int32_t *clusters;
+};
+
+struct search {
+    const struct graph *graph;
+    struct partition partition;
+    int64_t *sizes; /* of the clusters, in this rank's vertices */
+    uint8_t *states;
+    struct links links; /* for each worker */
+    struct heap heap;
+    struct move *trail;
+    int64_t work_left; /* in entries; once it is spent, no losing move is tried */
+};
+
+static int64_t links_stride(const struct search *search)
+{
+    return round_up(search->partition.k + 1, CACHE_LINE / sizeof(int32_t));
+}
+
+static struct move best_move(const struct search *search, struct links links, int32_t vertex)
+{
+    const struct graph *graph = search->graph;
+    const int32_t *labels = search->partition.labels;
+    const int32_t from = labels[vertex];
+    int64_t count = 0;
+    double degree = 0;
+    double inside = 0;
+    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
+        const int32_t cluster = labels[graph->columns[entry]];
+        const double weight = graph->columns[entry] != vertex ? weight_at(graph, entry) : 0;
+        degree += weight;
+        if (cluster == from) {
+            inside += weight;
+            continue;
+        }
+        links.clusters[count] = cluster;
+        count += !(links.weights[cluster] > 0);
+        links.weights[cluster] += weight;
+    }
+    const double volume = graph->volumes[vertex];
+    const struct tally old = search->partition.tallies[from];
+    const bool may_leave =
+        search->sizes[from] > 1 && old.volume - volume > LEAST_REMAINDER * old.volume;
+    const double relief = 2 * inside - degree;
+    const double loss = (relief + volume * (old.cut / old.volume)) / (old.volume - volume);
+    struct move best = {.vertex = vertex, .from = from, .to = -1, .gain = -INFINITY};
+    for (int64_t i = 0; i < count; i++) {
+        const int32_t to = links.clusters[i];
+        const struct tally new = search->partition.tallies[to];
+        const double burden = degree - 2 * links.weights[to];
+        const double gain =
+            -loss - (burden - volume * (new.cut / new.volume)) / (new.volume + volume);
+        links.weights[to] = 0;
+        if (may_leave && gain > best.gain)
+            best = (struct move){
+                vertex,          from, to, gain, degree / old.volume + degree / new.volume,
+                {relief, burden}};
+    }
+    return best;
+}
+
+/* A `sign` of -1 undoes the move. */
+static void apply(struct search *search, const struct move *move, int sign)
+{
+    struct tally *tallies = search->partition.tallies;
+    const double volume = sign * search->graph->volumes[move->vertex];
+    search->partition.labels[move->vertex] = sign > 0 ? move->to : move->from;
+    tallies[move->from].cut += sign * move->cut_changes[0];
+    tallies[move->to].cut += sign * move->cut_changes[1];
+    tallies[move->from].volume -= volume;
+    tallies[move->to].volume += volume;
+    search->sizes[move->from] -= sign;
+    search->sizes[move->to] += sign;
+}
+
+static struct move evaluate(struct search *search, int32_t vertex)
+{
+    search->work_left -= row_length(search->graph, vertex);
+    return best_move(search, search->links, vertex);
+}
+
+/* A queued neighbour's key rises by the most that its gain can; the top is checked before use. */
+static void queue_neighbours(struct search *search, const struct move *move)
+{
+    const struct graph *graph = search->graph;
+    const struct partition partition = search->partition;
+    struct heap *heap = &search->heap;
+    const double unit =
+        1 / partition.tallies[move->from].volume + 1 / partition.tallies[move->to].volume;
+    for (int64_t entry = graph->offsets[move->vertex]; entry < graph->offsets[move->vertex + 1];
+         entry++) {
+        const int32_t other = graph->columns[entry];
+        if (other >= graph->n || search->states[other] == MOVED ||
+            partition.labels[other] == move->to)
+            continue;
+        if (heap->places[other]) {
+            const double rise = 2 * unit * weight_at(graph, entry);
+            heap_set(heap, other, heap->items[heap->places[other]].key + rise);
+        } else if (search->work_left > 0) {
+            heap_set(heap, other, evaluate(search, other).gain);
+        }
+    }
+}
+
+/* Takes the best move off the queue, if there is one. */
+static bool next_move(struct search *search, struct move *move)
+{
+    struct heap *heap = &search->heap;
+    while (heap->count > 0) {
+        const struct queued top = heap->items[1];
+        *move = evaluate(search, top.vertex);
+        if (move->to >= 0 && move->gain < top.key - STALE * move->scale) {
+            heap_set(heap, top.vertex, move->gain);
+            continue;
+        }
+        heap_pop(heap);
+        if (move->to >= 0)
+            return true;
+    }
+    return false;
+}
+
+/* The neighbours of what has moved for good are worth a search, in this pass or the next. */
+static void settle(struct search *search, int32_t vertex)
+{
+    const struct graph *graph = search->graph;
+    search->states[vertex] = IDLE;
+    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++)
+        if (graph->columns[entry] < graph->n)
+            search->states[graph->columns[entry]] = SEED;
+}
+
+static void search_from(struct search *search, int32_t seed)
+{
+    struct move move = evaluate(search, seed);
+    search->states[seed] = IDLE;
+    if (move.to < 0 || move.gain < -PROMISING * move.scale)
+        return;
+    int64_t made = 0;
+    int64_t kept = 0;
+    double balance = 0; /* since the best state */
+    do {
+        balance += move.gain;
+        const bool gains = balance > 1e-9 * move.scale;
+        if (!gains && (made - kept >= MAX_LOSING_MOVES || search->work_left <= 0 ||
+                       balance < -DEEP * move.scale))
+            break;
+        apply(search, &move, 1);
+        search->states[move.vertex] = MOVED;
+        search->trail[made++] = move;
+        if (gains) {
+            kept = made;
+            balance = 0;
+        }
+        queue_neighbours(search, &move);
+    } while (next_move(search, &move));
+    heap_clear(&search->heap);
+    while (made > kept) {
+        apply(search, &search->trail[--made], -1);
+        search->states[search->trail[made].vertex] = TRIED;
+    }
+    for (int64_t i = 0; i < kept; i++)
+        settle(search, search->trail[i].vertex);
+}
+
+static void find_seeds(void *argument, struct span span)
+{
+    const struct search *search = argument;
+    const struct graph graph = *search->graph;
+    const int32_t *labels = search->partition.labels;
+    const int64_t first = span.worker * links_stride(search);
+    const struct links links = {search->links.weights + first, search->links.clusters + first};
+    for (int64_t row = span.begin; row < span.end; row++) {
+        int32_t foreign = 0;
+        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++)
+            foreign |= labels[graph.columns[entry]] ^ labels[row];
+        search->states[row] = IDLE;
+        if (foreign) {
+            const struct move move = best_move(search, links, (int32_t)row);
+            search->states[row] = move.gain >= -PROMISING * move.scale ? SEED : IDLE;
+        }
+    }
+}
+
+static clustr_status improve_own(clustr_context *context, const struct graph *graph,
+                                 struct partition partition)
+{
+    const uint64_t mark = clu_mark(context);
+    struct search search = {.graph = graph, .partition = partition};
+    search.work_left = WORK * graph->offsets[graph->n] + 10000;
+    ALLOCATE_ZEROS(context, search.sizes, partition.k);
+    ALLOCATE(context, search.states, graph->n);
+    ALLOCATE_ZEROS(context, search.links.weights, context->workers * links_stride(&search));
+    ALLOCATE(context, search.links.clusters, context->workers * links_stride(&search));
+    ALLOCATE(context, search.heap.items, graph->n + 1);
+    ALLOCATE_ZEROS(context, search.heap.places, graph->n);
+    ALLOCATE(context, search.trail, graph->n);
+    for (int64_t i = 0; i < graph->n; i++)
+        search.sizes[partition.labels[i]]++;
+    TRY(clu_parallel(context, graph->n, row_grain(graph, 1), find_seeds, &search));
+    int64_t searches = 0;
+    for (int pass = 0; pass < MAX_PASSES; pass++)
+        for (const uint8_t *seed = search.states;
+             (seed = memchr(seed, SEED, (size_t)(search.states + graph->n - seed))); seed++) {
+            search_from(&search, (int32_t)(seed - search.states));
+            if (++searches % SEARCHES_PER_HEARTBEAT == 0)
+                TRY(clu_heartbeat(context));
+        }
+    clu_release(context, mark);
+    return CLUSTR_OK;
+}
+
+/* The ranks move their own vertices at the same time, so their gains need not add up. If they do
+ * not, all go back. */
+clustr_status clu_move_vertices(clustr_context *context, const struct graph *graph,
+                                struct partition partition)
+{
+    if (!graph->shared)
+        return improve_own(context, graph, partition);
+    const double before = ncut_of(partition.tallies, partition.k);
+    const size_t bytes = (size_t)graph->n * sizeof *partition.labels;
+    int32_t *earlier;
+    ALLOCATE(context, earlier, graph->n);
+    memcpy(earlier, partition.labels, bytes);
+    TRY(clu_graph_share(context, graph, partition.labels, sizeof *partition.labels));
+    TRY(improve_own(context, graph, partition));
+    TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
+    if (ncut_of(partition.tallies, partition.k) > before) {
+        memcpy(partition.labels, earlier, bytes);
+        TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
+    }
+    clu_free(context, earlier);
+    return CLUSTR_OK;
+}

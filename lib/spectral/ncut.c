@@ -1,0 +1,105 @@
+#include "spectral/ncut.h"
+
+#include "graph/handle.h"
+
+#include <clustr/spectral.h>
+
+struct cutting {
+    const struct graph *graph;
+    const int32_t *labels;
+    double *leaving; /* the weight from each vertex to other clusters */
+};
+
+static void find_leaving(void *argument, struct span span)
+{
+    const struct cutting *job = argument;
+    const struct graph graph = *job->graph;
+    for (int64_t row = span.begin; row < span.end; row++) {
+        int64_t count = 0;
+        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++)
+            count += job->labels[graph.columns[entry]] != job->labels[row];
+        double sum = graph.weights ? 0 : (double)count;
+        if (graph.weights && count > 0)
+            for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++)
+                sum +=
+                    graph.weights[entry] * (job->labels[graph.columns[entry]] != job->labels[row]);
+        job->leaving[row] = sum;
+    }
+}
+
+static clustr_status tally_own(clustr_context *context, const struct graph *graph,
+                               const int32_t *labels, int64_t k, struct tally *tallies)
+{
+    struct cutting job = {graph, labels, NULL};
+    ALLOCATE(context, job.leaving, graph->n);
+    TRY(clu_parallel(context, graph->n, row_grain(graph, 1), find_leaving, &job));
+    memset(tallies, 0, (size_t)k * sizeof *tallies);
+    for (int64_t i = 0; i < graph->n; i++)
+        if (labels[i] >= 0) {
+            tallies[labels[i]].cut += job.leaving[i];
+            tallies[labels[i]].volume += graph->volumes[i];
+        }
+    clu_free(context, job.leaving);
+    return CLUSTR_OK;
+}
+
+clustr_status clu_tally(clustr_context *context, const struct graph *graph, int32_t *labels,
+                        int64_t k, struct tally *tallies)
+{
+    TRY(clu_graph_share(context, graph, labels, sizeof *labels));
+    TRY(tally_own(context, graph, labels, k, tallies));
+    return clu_all_reduce_doubles(context, (double *)tallies, 2 * k, CLUSTR_REDUCE_SUM);
+}
+
+/* The caller's labels are any integers, so each rank tallies those that it sees. */
+static clustr_status tally_any_labels(clustr_context *context, const struct graph *graph,
+                                      const int64_t *labels, struct id_map *seen,
+                                      struct tally **tallies)
+{
+    const int64_t count = graph->n + graph->ghosts;
+    int64_t *wide;
+    int32_t *indices;
+    ALLOCATE(context, wide, count);
+    ALLOCATE(context, indices, count);
+    for (int64_t i = 0; i < graph->n; i++)
+        wide[i] = labels[i];
+    TRY(clu_graph_share(context, graph, wide, sizeof *wide));
+    TRY(clu_id_map_create(context, plain_ids(wide, count), seen));
+    for (int64_t i = 0; i < count; i++)
+        indices[i] = wide[i] < 0 ? -1 : index_of(seen, wide[i]);
+    ALLOCATE(context, *tallies, seen->count);
+    return tally_own(context, graph, indices, seen->count, *tallies);
+}
+
+static clustr_status find_ncut(clustr_context *context, const clustr_graph *graph,
+                               const int64_t *labels, double *ncut)
+{
+    TRY(clu_check_graph(context, graph));
+    if (!labels && graph->graph.n > 0)
+        return INVALID(context, "labels is NULL");
+    struct id_map map;
+    struct tally *tallies;
+    TRY(tally_any_labels(context, &graph->graph, labels, &map, &tallies));
+    struct parcels all_labels;
+    struct parcels all_tallies;
+    TRY(clu_all_gather(context, map.ids, map.count, sizeof *map.ids, &all_labels));
+    TRY(clu_all_gather(context, tallies, map.count, sizeof *tallies, &all_tallies));
+    const struct id_list list = plain_ids(all_labels.items, all_labels.starts[clu_ranks(context)]);
+    TRY(clu_id_map_create(context, list, &map));
+    ALLOCATE_ZEROS(context, tallies, map.count);
+    const struct tally *parts = all_tallies.items;
+    for (int64_t i = 0; i < list.count; i++) {
+        tallies[index_of(&map, list.words[i])].cut += parts[i].cut;
+        tallies[index_of(&map, list.words[i])].volume += parts[i].volume;
+    }
+    if (ncut)
+        *ncut = ncut_of(tallies, map.count);
+    return CLUSTR_OK;
+}
+
+clustr_status clustr_ncut(clustr_context *context, const clustr_graph *graph, const int64_t *labels,
+                          double *ncut)
+{
+    TRY(clu_begin(context, ON_ALL_RANKS));
+    return clu_end(context, find_ncut(context, graph, labels, ncut));
+}

@@ -1,0 +1,128 @@
+/* A cycle merges vertices within their clusters, level by level, and then moves vertices on each
+ * level from the coarsest back. A move on a coarse level shifts a whole region. */
+#include "spectral/refine.h"
+
+#include "graph/coarsen.h"
+#include "graph/rearrange.h"
+
+enum {
+    MAX_LEVELS = 40,
+};
+static const double MAX_CYCLES = 4;
+/* Coarsening ends at this many vertices for each cluster. */
+static const double COARSEST = 6;
+
+/* Cycles go on while each lowers the cut by this share. */
+static const double WORTHWHILE = 0.01;
+/* Coarsening ends if it keeps more than this share of the vertices. */
+static const double STUCK = 0.9;
+/* Where the mean cluster loses more than this share of its volume, it has no boundary to shift, and
+ * merging vertices would hardly make a large graph smaller. */
+static const double POROUS = 0.2;
+
+struct level {
+    struct graph graph;
+    int32_t *labels;
+    /* How it comes from the level above: by merging groups, or else by being gathered. */
+    struct groups groups;
+    struct route route;
+};
+
+static clustr_status gather_level(clustr_context *context, const struct level *fine,
+                                  struct level *level)
+{
+    TRY(clu_gather_graph(context, &fine->graph, &level->graph, &level->route));
+    ALLOCATE(context, level->labels, level->graph.n);
+    TRY(clu_route_send(context, &level->route, fine->labels, sizeof *fine->labels, level->labels));
+    clu_set_alone(context, true);
+    return CLUSTR_OK;
+}
+
+static clustr_status merge_level(clustr_context *context, const struct level *fine, uint64_t seed,
+                                 struct level *level)
+{
+    TRY(clu_match(context, &fine->graph, fine->labels, seed, &level->groups));
+    TRY(clu_contract(context, &fine->graph, &level->groups, &level->graph));
+    ALLOCATE(context, level->labels, level->graph.n + level->graph.ghosts);
+    for (int64_t i = 0; i < fine->graph.n; i++)
+        level->labels[level->groups.of[i]] = fine->labels[i];
+    return CLUSTR_OK;
+}
+
+static clustr_status coarsen(clustr_context *context, struct partition partition, uint64_t seed,
+                             struct level *levels, int *count)
+{
+    const bool porous = ncut_of(partition.tallies, partition.k) > POROUS * (double)partition.k;
+    for (*count = 1; *count < MAX_LEVELS; ++*count) {
+        const struct level *fine = &levels[*count - 1];
+        struct level *level = &levels[*count];
+        *level = (struct level){0};
+        if (fine->graph.shared && is_small(&fine->graph)) {
+            TRY(gather_level(context, fine, level));
+            continue;
+        }
+        if (fine->graph.total <= COARSEST * partition.k || (porous && !is_small(&fine->graph)))
+            break;
+        TRY(merge_level(context, fine, random_bits(seed, (uint64_t)*count), level));
+        if ((double)level->graph.total > STUCK * (double)fine->graph.total)
+            break;
+    }
+    return CLUSTR_OK;
+}
+
+static clustr_status project(clustr_context *context, const struct level *level,
+                             struct partition fine)
+{
+    if (level->groups.of) {
+        for (int64_t i = 0; i < level[-1].graph.n; i++)
+            fine.labels[i] = level->labels[level->groups.of[i]];
+        return CLUSTR_OK;
+    }
+    clu_set_alone(context, false);
+    TRY(clu_route_return(context, &level->route, level->labels, sizeof *fine.labels, fine.labels));
+    return clu_tally(context, &level[-1].graph, fine.labels, fine.k, fine.tallies);
+}
+
+static clustr_status cycle(clustr_context *context, const struct graph *graph, uint64_t seed,
+                           struct partition partition)
+{
+    const uint64_t mark = clu_mark(context);
+    struct level *levels;
+    int count;
+    ALLOCATE(context, levels, MAX_LEVELS);
+    levels[0] = (struct level){.graph = *graph, .labels = partition.labels};
+    TRY(coarsen(context, partition, seed, levels, &count));
+    for (int i = count - 1; i >= 0; i--) {
+        partition.labels = levels[i].labels;
+        if (i < count - 1)
+            TRY(project(context, &levels[i + 1], partition));
+        if (i == count - 1 || levels[i + 1].groups.of)
+            TRY(clu_move_vertices(context, &levels[i].graph, partition));
+    }
+    clu_release(context, mark);
+    return CLUSTR_OK;
+}
+
+clustr_status clu_refine(clustr_context *context, const struct graph *graph, uint64_t seed,
+                         struct partition partition)
+{
+    const size_t bytes = (size_t)graph->n * sizeof *partition.labels;
+    int32_t *earlier;
+    ALLOCATE(context, earlier, graph->n);
+    TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
+    for (int i = 0; i < MAX_CYCLES; i++) {
+        TRY(clu_progress(context, "refining the cut", (double)i / MAX_CYCLES,
+                         (double)i / MAX_CYCLES));
+        const double before = ncut_of(partition.tallies, partition.k);
+        memcpy(earlier, partition.labels, bytes);
+        TRY(cycle(context, graph, random_bits(seed, (uint64_t)i), partition));
+        /* Running tallies can be far off where the weights range widely. */
+        TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
+        const double after = ncut_of(partition.tallies, partition.k);
+        if (after > before)
+            memcpy(partition.labels, earlier, bytes);
+        if (after >= before * (1 - WORTHWHILE))
+            break;
+    }
+    return CLUSTR_OK;
+}
