@@ -76,7 +76,7 @@ static void sort_contenders(void *argument, struct span span)
     const struct round round = *(const struct round *)argument;
     const int32_t first = (int32_t)round.finder->lists.begin;
     int32_t *seekers = round.seekers + span.begin;
-    int32_t contenders[SPAN_POINTS];
+    int32_t contenders[SPAN_POINTS] = {0};
     int32_t count = 0;
     for (int32_t point = first + (int32_t)span.begin; point < first + span.end; point++) {
         contenders[count] = point;

@@ -7,7 +7,7 @@
 
 /* The halves are compared in squares of this side, so that columns are read from the cache. */
 enum {
-    SQUARE = 64
+    SQUARE = 32
 };
 
 /* How far apart two halves may be, or the diagonal from zero, as a share of the largest finite
@@ -32,7 +32,6 @@ struct flaw {
 struct inspection {
     const clustr_distances *matrix;
     struct flaw *flaws; /* for each band of rows */
-    double *largest;
 };
 
 static void note_gap(struct flaw *flaw, int64_t row, int64_t column, double difference)
@@ -42,27 +41,40 @@ static void note_gap(struct flaw *flaw, int64_t row, int64_t column, double diff
         *flaw = (struct flaw){gap, row, column};
 }
 
+static void compare_halves(const clustr_distances *matrix, int64_t row, int64_t begin, int64_t end,
+                           struct flaw *flaw)
+{
+    const clustr_distances copy = *matrix;
+    for (int64_t column = begin; column < end; column++) {
+        const double upper = square_at(&copy, row, column);
+        const double lower = square_at(&copy, column, row);
+        if (upper != lower)
+            note_gap(flaw, row, column, upper - lower);
+    }
+}
+
+/* Stops early, since nearly any value will do to excuse an error of rounding. */
+static bool has_value_above(const clustr_distances *matrix, double bar)
+{
+    for (int64_t row = 0; row < matrix->items; row++)
+        for (int64_t column = row + 1; column < matrix->items; column++)
+            if (square_at(matrix, row, column) >= bar && square_at(matrix, row, column) < INFINITY)
+                return true;
+    return false;
+}
+
 static void inspect_band(void *argument, struct span span)
 {
     const struct inspection *inspection = argument;
     const clustr_distances matrix = *inspection->matrix;
     struct flaw flaw = {0};
-    double largest = 0;
     for (int64_t row = span.begin; row < span.end; row++)
         note_gap(&flaw, row, row, square_at(&matrix, row, row));
     for (int64_t first = span.begin; first < matrix.items; first += SQUARE)
         for (int64_t row = span.begin; row < span.end; row++)
-            for (int64_t column = MAX(first, row + 1); column < MIN(first + SQUARE, matrix.items);
-                 column++) {
-                const double upper = square_at(&matrix, row, column);
-                const double lower = square_at(&matrix, column, row);
-                if (__builtin_expect(upper > largest, 0) && upper < INFINITY)
-                    largest = upper;
-                if (upper != lower)
-                    note_gap(&flaw, row, column, upper - lower);
-            }
+            compare_halves(&matrix, row, MAX(first, row + 1), MIN(first + SQUARE, matrix.items),
+                           &flaw);
     inspection->flaws[span.index] = flaw;
-    inspection->largest[span.index] = largest;
 }
 
 static clustr_status name_flaw(clustr_context *context, const clustr_distances *matrix,
@@ -86,15 +98,13 @@ clustr_status clu_check_square(clustr_context *context, const clustr_distances *
     struct inspection inspection = {.matrix = matrix};
     const int64_t bands = divide_up(matrix->items, SQUARE);
     ALLOCATE(context, inspection.flaws, bands);
-    ALLOCATE(context, inspection.largest, bands);
     TRY(clu_parallel(context, matrix->items, SQUARE, inspect_band, &inspection));
     struct flaw worst = {0};
-    double largest = 0;
-    for (int64_t band = 0; band < bands; band++) {
-        largest = MAX(largest, inspection.largest[band]);
+    for (int64_t band = 0; band < bands; band++)
         if (inspection.flaws[band].gap > worst.gap)
             worst = inspection.flaws[band];
-    }
-    return worst.gap > tolerance_for(matrix->type) * largest ? name_flaw(context, matrix, worst)
-                                                             : CLUSTR_OK;
+    if (worst.gap == 0 ||
+        (worst.gap < INFINITY && has_value_above(matrix, worst.gap / tolerance_for(matrix->type))))
+        return CLUSTR_OK;
+    return name_flaw(context, matrix, worst);
 }

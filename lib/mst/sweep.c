@@ -8,21 +8,24 @@
 #include "base/union_find.h"
 #include "exec/parallel.h"
 #include "exec/sort.h"
+#include "kernels/search/skim.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* The last sweep may have this many slots for each item. More would save a sweep sooner, at the
- * price of memory and of sorting them. */
 enum {
-    SLOTS_PER_ITEM = 16
+    /* The memory that the last sweep may take. More would end the sweeps sooner. */
+    SLOTS_PER_ITEM = 16,
+    /* With smaller components, filling and sorting its slots takes longer than another sweep. */
+    LAST_COMPONENT_ITEMS = 24
 };
 
 /* A worker's lightest edge for each component, or for each ordered pair of them. */
 struct slots {
     _Alignas(CACHE_LINE) double *weights;
     int64_t *ends; /* as an edge's value */
+    void *bars;    /* for each item, in the matrix's type: its component's weight when last seen */
     int64_t bad_ends;
     double bad_value;
 };
@@ -32,6 +35,7 @@ struct sweep {
     int32_t *sets, *components;
     int64_t count; /* of components */
     bool last;
+    const struct skim_kernels *kernels;
     struct slots *slots;
 };
 
@@ -101,12 +105,40 @@ read_line(const struct sweep *sweep, struct slots *slots, struct line line, int6
     }
 }
 
+static void set_bar(const struct sweep *sweep, const struct slots *slots, int64_t item, double bar)
+{
+    if (sweep->matrix->type == CLUSTR_FLOAT32)
+        ((float *)slots->bars)[item] = (float)bar;
+    else
+        ((double *)slots->bars)[item] = bar;
+}
+
+/* The same where values are adjacent and a bar does not depend on the line. */
+static void skim_line(const struct sweep *sweep, struct slots *slots, struct line line)
+{
+    const clustr_distances *matrix = sweep->matrix;
+    const int64_t size = matrix->type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
+    for (int32_t other = line.begin; other < line.end; other++) {
+        other += (int32_t)sweep->kernels->skim(
+            (const char *)matrix->data + (line.start + other) * size,
+            (char *)slots->bars + other * size, slots->weights[sweep->components[line.item]],
+            line.end - other);
+        if (other == line.end)
+            return;
+        consider(sweep, slots, line.item, other,
+                 element_at(matrix->data, matrix->type, line.start + other));
+        set_bar(sweep, slots, other, slots->weights[sweep->components[other]]);
+    }
+}
+
 static void read_lines(void *argument, struct span span)
 {
     const struct sweep *sweep = argument;
     for (int64_t item = span.begin; item < span.end; item++) {
         const struct line line = line_of(sweep->matrix, (int32_t)item);
-        if (sweep->matrix->type == CLUSTR_FLOAT32)
+        if (!sweep->last && line.step == 1)
+            skim_line(sweep, &sweep->slots[span.worker], line);
+        else if (sweep->matrix->type == CLUSTR_FLOAT32)
             read_line(sweep, &sweep->slots[span.worker], line, CLUSTR_FLOAT32);
         else
             read_line(sweep, &sweep->slots[span.worker], line, CLUSTR_FLOAT64);
@@ -119,6 +151,9 @@ static clustr_status clear_slots(clustr_context *context, struct sweep *sweep, i
     for (struct slots *slots = sweep->slots; slots < sweep->slots + context->workers; slots++) {
         ALLOCATE(context, slots->weights, count);
         ALLOCATE_ZEROS(context, slots->ends, count);
+        ALLOCATE_SIZED(context, slots->bars, sweep->matrix->items, sizeof(double));
+        for (int64_t item = 0; item < sweep->matrix->items; item++)
+            set_bar(sweep, slots, item, INFINITY);
         slots->bad_ends = INT64_MAX;
         for (int64_t slot = 0; slot < count; slot++)
             slots->weights[slot] = INFINITY;
@@ -179,14 +214,16 @@ clustr_status clu_sweep_matrix(clustr_context *context, const clustr_distances *
                                struct forest *forest)
 {
     const int64_t n = matrix->items;
-    struct sweep sweep = {.matrix = matrix};
+    struct sweep sweep = {.matrix = matrix,
+                          .kernels = skim_kernels(context->max_isa, matrix->type)};
     ALLOCATE(context, sweep.sets, n);
     ALLOCATE(context, sweep.components, n);
     sets_reset(sweep.sets, n);
     for (int64_t before = -1; forest->count > before && forest->count < n - 1 && !sweep.last;) {
         before = forest->count;
         number_components(&sweep);
-        sweep.last = sweep.count * sweep.count <= SLOTS_PER_ITEM * n;
+        sweep.last = sweep.count * sweep.count <= SLOTS_PER_ITEM * n &&
+                     sweep.count * LAST_COMPONENT_ITEMS <= n;
         const int64_t slots = sweep.last ? sweep.count * sweep.count : sweep.count;
         const uint64_t mark = clu_mark(context);
         TRY(clear_slots(context, &sweep, slots));

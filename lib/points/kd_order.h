@@ -12,7 +12,7 @@ enum {
 
 static inline uint32_t cut_of(int depth, int64_t column)
 {
-    return (uint32_t)depth << CUT_DEPTH_SHIFT | (uint32_t)column;
+    return (uint32_t)depth * (UINT32_C(1) << CUT_DEPTH_SHIFT) + (uint32_t)column;
 }
 
 static inline int32_t cut_column(uint32_t cut)

@@ -211,7 +211,7 @@ static void seek_in_panel(const struct tile_finder *self, struct quest *quest, u
                           int64_t panel, int64_t worker)
 {
     struct block *block = self->finder.workers[worker].scratch;
-    int seekers[MAX_SEEKERS];
+    int seekers[MAX_SEEKERS] = {0};
     for (block->row_count = 0; hopeful; block->row_count++) {
         seekers[block->row_count] = take_bit(&hopeful);
         block->rows[block->row_count] =

@@ -92,7 +92,7 @@ static void every_form_agrees_with_prim(void **state)
         struct table table = {random_table(seed, n), n, 0};
         clustr_edge *expected = NEW(clustr_edge, n);
         const int64_t count = plain_prim(table.values, n, expected);
-        clustr_context *context = new_context_variant((int)(seed % FIRST_ISA_VARIANT));
+        clustr_context *context = new_context_variant((int)(seed % CONTEXT_VARIANTS));
         check_dense_forms(context, &table, expected, count);
         check_edge_list(context, &table, seed % 5 ? 1 : INT64_C(1) << 50, expected, count);
         clustr_context_destroy(context);

@@ -1,4 +1,5 @@
 /* Each build of the search kernels against scalar arithmetic. */
+#include "kernels/search/skim.h"
 #include "kernels/search/tile.h"
 #include "points/kd_tree.h"
 #include "support/support.h"
@@ -119,6 +120,28 @@ static void tiles_match_scalar_arithmetic(void **state)
         }
 }
 
+static void skims_stop_at_the_first_low_value(void **state)
+{
+    (void)state;
+    int64_t isas[MAX_ISAS];
+    for (int i = 0, count = available_isas(isas); i < count; i++)
+        for (int stop = 0; stop <= 75; stop++) {
+            double doubles[2][76];
+            float floats[2][76];
+            for (int j = 0; j <= 75; j++) {
+                const float bar = (float)(j % 5);
+                const float low[] = {bar, 2, NAN};
+                doubles[0][j] = floats[0][j] =
+                    j == stop || j == stop + 2 ? low[j % 3] : fmaxf(bar, 2) + 1;
+                doubles[1][j] = floats[1][j] = bar;
+            }
+            assert_int_equal(
+                skim_kernels(isas[i], CLUSTR_FLOAT32)->skim(floats[0], floats[1], 2, 75), stop);
+            assert_int_equal(
+                skim_kernels(isas[i], CLUSTR_FLOAT64)->skim(doubles[0], doubles[1], 2, 75), stop);
+        }
+}
+
 struct tally {
     struct quest quest;
     int64_t visits;
@@ -188,6 +211,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_match_scalar_arithmetic),
+        cmocka_unit_test(skims_stop_at_the_first_low_value),
         cmocka_unit_test(walks_match_scalar_arithmetic),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
