@@ -84,6 +84,36 @@ static void check_edge_list(clustr_context *context, const struct table *table, 
     free(edges);
 }
 
+/* A pair is stored above the diagonal, below it, or on both sides, and in two parts that add up. */
+static void check_csr(clustr_context *context, const struct table *table,
+                      const clustr_edge *expected, int64_t count)
+{
+    const int64_t n = table->n;
+    int64_t *offsets = NEW(int64_t, n + 1);
+    int64_t *columns = new_zeros(2 * n * n, sizeof *columns);
+    double *values = new_zeros(2 * n * n, sizeof *values);
+    int64_t stored = 0;
+    for (int64_t u = 0; u < n; offsets[++u] = stored)
+        for (int64_t part = 0; part < 2 * n; part++) {
+            const int64_t v = part % n;
+            if (table->values[u * n + v] < INFINITY && (u + v) % 3 != (u < v)) {
+                columns[stored] = v;
+                values[stored++] = table->values[u * n + v] / 2;
+            }
+        }
+    const clustr_csr matrix = CLUSTR_INIT(clustr_csr, .rows = n, .offsets = offsets,
+                                          .columns = columns, .values = values);
+    clustr_edge *tree = NEW(clustr_edge, n);
+    clustr_mst_report report = CLUSTR_INIT(clustr_mst_report, .edges = 0);
+    assert_ok(context, clustr_mst_of_csr(context, &matrix, tree, &report));
+    assert_int_equal(report.edges, count);
+    assert_same_edges(tree, expected, count);
+    free(tree);
+    free(values);
+    free(columns);
+    free(offsets);
+}
+
 static void every_form_agrees_with_prim(void **state)
 {
     (void)state;
@@ -95,6 +125,7 @@ static void every_form_agrees_with_prim(void **state)
         clustr_context *context = new_context_variant((int)(seed % CONTEXT_VARIANTS));
         check_dense_forms(context, &table, expected, count);
         check_edge_list(context, &table, seed % 5 ? 1 : INT64_C(1) << 50, expected, count);
+        check_csr(context, &table, expected, count);
         clustr_context_destroy(context);
         free(expected);
         free(table.values);
@@ -158,6 +189,11 @@ static void flawed_matrices_are_named(void **state)
     assert_fails(*state, clustr_mst_of_edges(*state, &(clustr_edge){7, 9, NAN}, 1, NULL, NULL),
                  CLUSTR_INVALID, "between 7 and 9 is NaN");
     assert_fails(*state, clustr_mst_of_edges(*state, NULL, 1, NULL, NULL), CLUSTR_INVALID, "NULL");
+    const clustr_csr lopsided =
+        CLUSTR_INIT(clustr_csr, .rows = 2, .offsets = (int64_t[]){0, 1, 2},
+                    .columns = (int64_t[]){1, 0}, .values = (double[]){1, 2});
+    assert_fails(*state, clustr_mst_of_csr(*state, &lopsided, NULL, NULL), CLUSTR_INVALID,
+                 "(0, 1)");
 }
 
 static clustr_status use_each_form(clustr_context *context, void *argument)
