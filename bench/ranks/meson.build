@@ -1,0 +1,1 @@
+executable('counts', 'counts.c', dependencies: support_dep)
