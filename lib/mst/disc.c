@@ -126,13 +126,14 @@ static clustr_status map(clustr_context *context, struct disc *disc)
     return CLUSTR_OK;
 }
 
-/* Sends all of a rank's edges to one rank, which may be itself. */
-static clustr_status send_forest(clustr_context *context, struct forest *forest, int64_t receiver)
+/* Sends a rank's edges to the ranks in [first, last), in equal parts, and takes what comes. */
+static clustr_status send_forest(clustr_context *context, struct forest *forest, int64_t first,
+                                 int64_t last)
 {
     struct parcels sent = {.items = forest->edges};
     ALLOCATE_ZEROS(context, sent.starts, clu_ranks(context) + 1);
-    for (int64_t rank = receiver + 1; rank <= clu_ranks(context); rank++)
-        sent.starts[rank] = forest->count;
+    for (int64_t rank = first; rank <= clu_ranks(context); rank++)
+        sent.starts[rank] = part_start(forest->count, last - first, MIN(rank, last) - first);
     struct parcels received;
     TRY(clu_all_to_all(context, sent, sizeof *forest->edges, &received));
     clu_free(context, forest->edges);
@@ -151,10 +152,13 @@ static clustr_status reduce(clustr_context *context, const struct disc *disc)
         return CLUSTR_OK;
     for (int64_t group = 1; group < clu_ranks(context);) {
         group *= disc->merge_ways;
-        TRY(send_forest(context, forest, rank - rank % group));
+        const int64_t leader = rank - rank % group;
+        TRY(send_forest(context, forest, leader, leader + 1));
         if (forest->count > 0)
             TRY(clu_kruskal(context, forest, disc->n));
     }
+    /* Dealt out first, so that rank 0 need not send the whole tree to each of the others. */
+    TRY(send_forest(context, forest, 0, clu_ranks(context)));
     struct parcels tree;
     TRY(clu_all_gather(context, forest->edges, forest->count, sizeof *forest->edges, &tree));
     clu_free(context, forest->edges);
