@@ -5,7 +5,7 @@ from ctypes import POINTER, c_double, c_int64, c_uint64, c_void_p
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._arrays import (
     DOUBLES,
@@ -173,14 +173,31 @@ class KMeans(Clusterer):
         self._against_centers(_assign, points, labels, None)
         return labels
 
-    def transform(self, X: ArrayLike) -> Doubles:
-        """The distance from each row of X to each centre."""
+    def transform(self, X: ArrayLike) -> Any:
+        """The distance from each row of X to each centre, as an array unless set_output() says."""
         points = self._new_points(X)
         distances = np.empty((points.rows, len(self.cluster_centers_)))
         self._against_centers(_distances, points, distances)
-        return distances
+        if getattr(self, "_sklearn_output_config", {}).get("transform") != "pandas":
+            return distances
+        import pandas
 
-    def fit_transform(self, X: ArrayLike, y: object = None, **arguments: Any) -> Doubles:
+        index = X.index if isinstance(X, pandas.DataFrame) else None
+        return pandas.DataFrame(distances, index, self.get_feature_names_out())
+
+    def set_output(self, *, transform: str | None = None) -> "KMeans":
+        """With transform="pandas", transform() returns a data frame."""
+        if transform not in (None, "default", "pandas"):
+            raise ValueError(f"transform is {transform!r}; it must be default or pandas")
+        if transform:
+            self._sklearn_output_config = {"transform": transform}  # clone() copies this name
+        return self
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        """The names of transform()'s columns."""
+        return np.array([f"kmeans{i}" for i in range(len(self.cluster_centers_))], dtype=object)
+
+    def fit_transform(self, X: ArrayLike, y: object = None, **arguments: Any) -> Any:
         """Fits, and transforms the same rows."""
         return self.fit(X, y, **arguments).transform(X)
 

@@ -68,10 +68,9 @@ _linkage = Function("clustr_linkage", [c_void_p, _POINTS, _OPTIONS, DOUBLES, _RE
 _from_mst = Function("clustr_linkage_from_mst", [c_void_p, EDGES, c_int64, c_int64, DOUBLES])
 
 
-def _options(metric: Metric, method: str, splits: int = 0, merge_ways: int = 0) -> MstOptions:
+def _options(method: str, splits: int, merge_ways: int) -> MstOptions:
     return MstOptions(
-        metric=METRICS.value_of("metric", metric),
-        method=METHODS.value_of("method", method),
+        method=METHODS.value_of("method", "auto" if method == "single" else method),
         splits=integer("splits", splits),
         merge_ways=integer("merge_ways", merge_ways),
     )
@@ -133,13 +132,15 @@ def linkage(
     join at infinity. If `metric` is a function of two items, X is a sequence of anything.
 
     `method` ("tree", "tiles" or "disc"), and DiSC's `splits` and `merge_ways`, change how long a
-    call on points takes, never its result.
+    call on points takes, never its result. SciPy's method="single" is taken as "auto".
     """
     with open_context(1 if callable(metric) else threads, progress, comm) as context:
+        options = _options(method, splits, merge_ways)
         view, n = _view(context, X, metric)
         Z = np.empty((max(n - 1, 0), 4))
         if isinstance(view, Matrix):
-            context.call(_linkage, view, _options(metric, method, splits, merge_ways), Z, None)
+            options.metric = METRICS.value_of("metric", metric)
+            context.call(_linkage, view, options, Z, None)
         else:
             tree = _tree_of_given(context, view, n)
             context.call(_from_mst, tree, len(tree), n, Z)
@@ -162,9 +163,11 @@ def mst(
     They are sorted by (weight, u, v), with u < v. The arguments are those of linkage().
     """
     with open_context(1 if callable(metric) else threads, progress, comm) as context:
+        options = _options(method, splits, merge_ways)
         view, n = _view(context, X, metric)
         if isinstance(view, Matrix):
-            return _tree(context, _mst, n - 1, view, _options(metric, method, splits, merge_ways))
+            options.metric = METRICS.value_of("metric", metric)
+            return _tree(context, _mst, n - 1, view, options)
         return _tree_of_given(context, view, n)
 
 
@@ -190,8 +193,9 @@ def mst_of_part(
         second = matrix_of("others", others)
         sets[2:] = second, as_integers("other_ids", other_ids, second.rows)
         rows += second.rows
+    options = MstOptions(metric=METRICS.value_of("metric", metric))
     with open_context(threads) as context:
-        return _tree(context, _of_part, rows - 1, *sets, _options(metric, "auto"))
+        return _tree(context, _of_part, rows - 1, *sets, options)
 
 
 def mst_of_edges(edges: ArrayLike, *, threads: int | None = None) -> Edges:
