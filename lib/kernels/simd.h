@@ -114,6 +114,17 @@ INLINE vreal look_up(const real *table, const int32_t *indices)
     return vector;
 }
 
+/* The reverse of look_up(). */
+INLINE void scatter(real *table, const int32_t *indices, vreal vector)
+{
+    real values[LANES];
+    store(values, vector);
+    __asm__("" : "+m"(values)); /* reading them back is faster than taking the vector apart */
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        table[indices[lane]] = values[lane];
+}
+
 /* a * b + c, rounded once or twice: not for results that must match across instruction sets. */
 INLINE vreal multiply_add(vreal a, vreal b, vreal c)
 {
@@ -195,6 +206,19 @@ INLINE unsigned lanes_where(vint comparison)
 #endif
 }
 
+INLINE int no_bit_set(vint vector)
+{
+#if defined(KERNEL_AVX512)
+    return _mm512_test_epi64_mask((__m512i)vector, (__m512i)vector) == 0;
+#elif defined(KERNEL_AVX2)
+    return _mm256_testz_si256((__m256i)vector, (__m256i)vector);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &vector, sizeof halves);
+    return (halves[0] | halves[1]) == 0;
+#endif
+}
+
 /* lanes_where(a <= b), in one step where there are mask registers. */
 INLINE unsigned lanes_at_most(vreal a, vreal b)
 {
@@ -230,6 +254,44 @@ INLINE int64_t append_lanes(int32_t *list, int64_t length, unsigned lanes, int32
 }
 
 #if KERNEL_BITS == 32
+/* Four words from each of rows[0], rows[4], rows[8] and so on, side by side. */
+INLINE vint load_quartets(const int32_t *const *rows, int64_t offset)
+{
+#if defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
+#define QUARTET(i) _mm_loadu_si128((const __m128i *)(rows[4 * (i)] + offset))
+#endif
+#if defined(KERNEL_AVX512)
+    __m512i all = _mm512_inserti32x4(_mm512_castsi128_si512(QUARTET(0)), QUARTET(1), 1);
+    all = _mm512_inserti32x4(all, QUARTET(2), 2);
+    return (vint)_mm512_inserti32x4(all, QUARTET(3), 3);
+#elif defined(KERNEL_AVX2)
+    return (vint)_mm256_inserti128_si256(_mm256_castsi128_si256(QUARTET(0)), QUARTET(1), 1);
+#else
+    return load_ints(rows[0] + offset);
+#endif
+}
+
+/* Within each four lanes, the lower halves of `a` and `b` in turn, or else their upper halves. */
+INLINE vint interleave(vint a, vint b, int upper)
+{
+#if defined(X86)
+    return (vint)(upper ? X86(unpackhi)((vreal)a, (vreal)b) : X86(unpacklo)((vreal)a, (vreal)b));
+#else
+    return upper ? (vint){a[2], b[2], a[3], b[3]} : (vint){a[0], b[0], a[1], b[1]};
+#endif
+}
+
+/* Lane i of words[j] becomes rows[i][offset + j]. */
+INLINE void load_transposed(const int32_t *const rows[LANES], int64_t offset, vint words[4])
+{
+    const vint quartets[4] = {load_quartets(rows, offset), load_quartets(rows + 1, offset),
+                              load_quartets(rows + 2, offset), load_quartets(rows + 3, offset)};
+    UNROLL
+    for (int j = 0; j < 4; j++)
+        words[j] = interleave(interleave(quartets[0], quartets[2], j / 2),
+                              interleave(quartets[1], quartets[3], j / 2), j % 2);
+}
+
 /* A lane of `a` and of `b` holds two 16-bit integers. Adds the dot product of the two pairs. */
 INLINE vint add_pair_products(vint sum, vint a, vint b)
 {
@@ -265,23 +327,6 @@ INLINE vreal swap_lanes(vreal vector, int distance)
     return swapped;
 #else
     return __builtin_shuffle(vector, lane_numbers() ^ distance);
-#endif
-}
-
-/* Each run of 2 * distance lanes takes one half of that run in `a`, and then the same half of it in
- * `b`: the lower if `half` is 0, the upper if it is 1. Combining the two reduces both vectors. */
-INLINE vreal join_halves(vreal a, vreal b, int distance, int half)
-{
-    const vint lanes = lane_numbers();
-    const vint from = (lanes & ~distance) + half * distance + (((lanes & distance) != 0) & LANES);
-#if defined(__clang__)
-    vreal joined;
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-        joined[lane] = from[lane] < LANES ? a[from[lane]] : b[from[lane] - LANES];
-    return joined;
-#else
-    return __builtin_shuffle(a, b, from);
 #endif
 }
 

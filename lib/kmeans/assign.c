@@ -43,7 +43,7 @@ static clustr_status assign(clustr_context *context, const struct query *query, 
     struct dataset data;
     double *centers;
     struct assignment assignment;
-    TRY(clu_dataset_create(context, &query->points, query->metric, NULL, &data));
+    TRY(clu_dataset_create(context, &query->points, query->metric, NULL, query->centers.n, &data));
     TRY(clu_read_centers(context, "centers", &query->centers, &data.reader, &centers));
     TRY(clu_progress(context, "assigning the points", 0, 1));
     TRY(clu_assignment_create(context, &data, centers, query->centers.n, false, &assignment));

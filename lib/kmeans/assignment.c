@@ -1,43 +1,20 @@
 #include "kmeans/assignment.h"
 
 #include "kernels/canonical.h"
+#include "kmeans/grouping.h"
+#include "kmeans/referee.h"
 
-#include <float.h>
-
-enum {
-    /* A group of centres is as many strips as make this much work, counted in vector products:
-     * smaller groups are skipped more often, but each costs a bound to keep for every row. */
-    GROUP_WORK = 64,
-    STRIP_OVERHEAD = 7,
-    MAX_GROUPS = 64,
-    /* What is left for lower bounds of the 64 bytes a row that we may use beyond the input's size.
-     */
-    SPARE_BYTES = 24
-};
-
-/* A worker's scratch, for one block and one doubtful row at a time. */
+/* A worker's scratch for one block. */
 struct desk {
     _Alignas(CACHE_LINE) struct verdicts verdicts;
     struct move moves[BLOCK_ROWS];
     int64_t scans;
-    int32_t *slots;
-    struct pairing *pairings;
-    double *squares;
 };
-
-static int64_t choose_group_size(const struct dataset *data, int64_t k)
-{
-    const int64_t saved = data->reader.view.type == CLUSTR_FLOAT32 ? 2 : 6;
-    const int64_t affordable = (SPARE_BYTES + saved * data->d) / (int64_t)sizeof(float);
-    const int64_t strips = MAX(divide_up(GROUP_WORK, data->sketches.pairs + STRIP_OVERHEAD),
-                               divide_up(k, STRIP * MIN(affordable, MAX_GROUPS)));
-    return MIN(round_up(strips, 2) * STRIP, round_up(k, STRIP));
-}
 
 static void forget_bounds(const struct assignment *assignment, int64_t begin, int64_t end)
 {
     const struct bounds bounds = assignment->bounds;
-    const int64_t groups = assignment->codebook.panel.groups;
+    const int64_t groups = assignment->panel.groups;
     for (int64_t row = begin; row < end; row++) {
         bounds.slots[row] = (int32_t)assignment->k;
         bounds.upper[row] = row < assignment->data->n ? INFINITY : -INFINITY;
@@ -54,7 +31,7 @@ static void reset_block(void *argument, struct span span)
 static clustr_status create_bounds(clustr_context *context, struct assignment *assignment)
 {
     const int64_t rows = round_up(assignment->data->n, STRIP);
-    const int64_t groups = assignment->codebook.panel.groups;
+    const int64_t groups = assignment->panel.groups;
     ALLOCATE(context, assignment->bounds.slots, rows);
     ALLOCATE(context, assignment->bounds.upper, rows);
     ALLOCATE(context, assignment->bounds.lower, rows * groups);
@@ -65,29 +42,17 @@ static clustr_status create_bounds(clustr_context *context, struct assignment *a
                               assignment);
 }
 
-static clustr_status create_desks(clustr_context *context, struct assignment *assignment)
-{
-    ALLOCATE(context, assignment->desks, context->workers);
-    for (int64_t worker = 0; worker < context->workers; worker++) {
-        struct desk *desk = &assignment->desks[worker];
-        ALLOCATE(context, desk->slots, assignment->k + STRIP);
-        ALLOCATE(context, desk->pairings, assignment->k);
-        ALLOCATE(context, desk->squares, assignment->k);
-    }
-    return CLUSTR_OK;
-}
-
 static int64_t slot_grain(const struct dataset *data)
 {
-    return round_up(grain_for(30 + 2 * data->d), STRIP);
+    return grain_for(40 + data->d);
 }
 
 static void sketch_centers(void *argument, struct span span)
 {
     const struct assignment *assignment = argument;
     for (int64_t slot = span.begin; slot < span.end; slot++)
-        clu_codebook_put(&assignment->codebook, assignment->data, slot,
-                         assignment->centers + assignment->center_of[slot] * assignment->data->d);
+        clu_panel_put(&assignment->panel, assignment->data, slot,
+                         assignment->centers + assignment->center_of[slot] * assignment->data->d, 1);
 }
 
 clustr_status clu_assignment_create(clustr_context *context, const struct dataset *data,
@@ -95,9 +60,9 @@ clustr_status clu_assignment_create(clustr_context *context, const struct datase
                                     struct assignment *assignment)
 {
     *assignment = (struct assignment){.data = data, .k = k, .centers = centers, .effort = 1};
-    struct panel *panel = &assignment->codebook.panel;
-    TRY(clu_codebook_create(context, data, k, &assignment->codebook));
-    panel->group_size = choose_group_size(data, k);
+    struct panel *panel = &assignment->panel;
+    TRY(clu_panel_create(context, data, k, panel));
+    panel->group_size = clu_group_size(data, k, lasting);
     panel->groups = divide_up(k, panel->group_size);
 
     ALLOCATE(context, assignment->center_of, k + 1);
@@ -106,17 +71,9 @@ clustr_status clu_assignment_create(clustr_context *context, const struct datase
     if (lasting && panel->groups > 1)
         TRY(clu_order_centers(context, data, centers, k, panel->group_size, assignment->center_of));
     TRY(clu_parallel(context, k, slot_grain(data), sketch_centers, assignment));
-    clu_codebook_seal(&assignment->codebook, k);
-    TRY(create_desks(context, assignment));
+    clu_panel_seal(panel);
+    ALLOCATE(context, assignment->desks, context->workers);
     return create_bounds(context, assignment);
-}
-
-/* Bounds in float32 on a float64 distance in the frame's units. The constant covers what a distance
- * loses as a subnormal number, in either precision. */
-static float round_outward(double distance, double sign)
-{
-    const double bound = distance * (1 + sign * 0x1p-20) + sign * 0x1p-60;
-    return bound < SKETCH_FAR ? (float)bound : sign > 0 ? INFINITY : SKETCH_FAR;
 }
 
 struct moving {
@@ -144,7 +101,7 @@ static double move_center(const struct moving *moving, int64_t slot, double *buf
         return 0;
     const double leap = canonical_distance(center, target, data->d);
     memcpy(center, target, bytes);
-    clu_codebook_put(&assignment->codebook, data, slot, center);
+    clu_panel_put(&assignment->panel, data, slot, center, 1);
     return leap;
 }
 
@@ -162,9 +119,9 @@ clustr_status clu_assignment_move(clustr_context *context, struct assignment *as
 {
     struct moving moving = {assignment, targets, weights};
     TRY(clu_parallel(context, assignment->k, slot_grain(assignment->data), move_centers, &moving));
-    clu_codebook_seal(&assignment->codebook, assignment->k);
+    clu_panel_seal(&assignment->panel);
 
-    const struct panel *panel = &assignment->codebook.panel;
+    const struct panel *panel = &assignment->panel;
     const double scale = assignment->data->frame.scale;
     *shift = (struct shift){false, 0};
     for (int64_t center = 0; center < assignment->k; center++) {
@@ -185,48 +142,6 @@ clustr_status clu_assignment_move(clustr_context *context, struct assignment *as
     return CLUSTR_OK;
 }
 
-/* Where on the desk's shortlist the least square is; a tie goes to the lower centre. */
-static int64_t least_of(const struct desk *desk, int64_t count)
-{
-    int64_t best = 0;
-    for (int64_t i = 1; i < count; i++)
-        if (desk->squares[i] < desk->squares[best] ||
-            (desk->squares[i] == desk->squares[best] &&
-             desk->pairings[i].center < desk->pairings[best].center))
-            best = i;
-    return best;
-}
-
-/* Settles a doubtful row in float64, tightens its bounds to match, and returns its slot. */
-static int32_t decide(const struct assignment *assignment, int64_t worker, int32_t row)
-{
-    const struct dataset *data = assignment->data;
-    const struct panel *panel = &assignment->codebook.panel;
-    const struct desk *desk = &assignment->desks[worker];
-    const int64_t count =
-        data->filter->shortlist(data->sketches, row, panel, assignment->bounds, desk->slots);
-    for (int64_t i = 0; i < count; i++)
-        desk->pairings[i] = (struct pairing){row, assignment->center_of[desk->slots[i]]};
-    exact_squares(data, worker, desk->pairings, count, assignment->centers, 1, desk->squares);
-    int64_t best = least_of(desk, count);
-    const double scale = scale_to_retry(desk->squares[best]);
-    if (scale != 1) {
-        exact_squares(data, worker, desk->pairings, count, assignment->centers, scale,
-                      desk->squares);
-        best = least_of(desk, count);
-    }
-    for (int64_t i = 0; i < count; i++) {
-        const double distance = sqrt(MIN(desk->squares[i], DBL_MAX)) / scale * data->frame.scale;
-        float *lower = lower_bound(assignment->bounds, panel->groups, row,
-                                   desk->slots[i] / (int32_t)panel->group_size);
-        if (i == best)
-            assignment->bounds.upper[row] = round_outward(distance, 1);
-        else
-            *lower = MIN(*lower, round_outward(distance, -1));
-    }
-    return desk->slots[best];
-}
-
 static struct move relabel(const struct assignment *assignment, int32_t row, int32_t slot)
 {
     const struct move move = {row, label_of(assignment, row), assignment->center_of[slot]};
@@ -244,13 +159,14 @@ static void update_block(void *argument, struct span span)
     const struct updating *updating = argument;
     const struct assignment *assignment = updating->assignment;
     const struct dataset *data = assignment->data;
-    const struct panel *panel = &assignment->codebook.panel;
+    const struct panel *panel = &assignment->panel;
     struct desk *desk = &assignment->desks[span.worker];
     struct verdicts *verdicts = &desk->verdicts;
     const int32_t first = (int32_t)span.begin;
-    data->filter->sift(sketches_from(data->sketches, first), span.end - first, panel,
-                       assignment->drifts, bounds_from(assignment->bounds, panel->groups, first),
-                       verdicts);
+    data->filter->sift(block_of(data, span), panel, assignment->drifts,
+                       bounds_from(assignment->bounds, panel->groups, first), verdicts);
+    if (verdicts->doubtful.count > 0)
+        clu_settle_doubts(assignment, span, verdicts);
     desk->scans += verdicts->scans;
 
     int64_t count = 0;
@@ -259,8 +175,8 @@ static void update_block(void *argument, struct span span)
         desk->moves[count] = relabel(assignment, first + row, verdicts->slots[row]);
     }
     for (int64_t i = 0; i < verdicts->doubtful.count; i++) {
-        const int32_t row = first + verdicts->doubtful.rows[i];
-        const struct move move = relabel(assignment, row, decide(assignment, span.worker, row));
+        const int32_t row = verdicts->doubtful.rows[i];
+        const struct move move = relabel(assignment, first + row, verdicts->slots[row]);
         desk->moves[count] = move;
         count += move.from != move.to;
     }
@@ -272,7 +188,7 @@ clustr_status clu_assignment_update(clustr_context *context, struct assignment *
                                     const struct sums *sums)
 {
     const struct dataset *data = assignment->data;
-    const double groups = (double)assignment->codebook.panel.groups;
+    const double groups = (double)assignment->panel.groups;
     const double work = scan_time(data, assignment->k) + read_time(data);
     struct updating updating = {assignment, sums};
     for (int64_t worker = 0; worker < context->workers; worker++)

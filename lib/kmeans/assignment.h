@@ -5,7 +5,6 @@
 #ifndef KMEANS_ASSIGNMENT_H
 #define KMEANS_ASSIGNMENT_H
 
-#include "kmeans/codebook.h"
 #include "kmeans/sums.h"
 
 #define MAX_CENTERS (INT64_C(1) << 24)
@@ -14,13 +13,13 @@ struct assignment {
     const struct dataset *data;
     int64_t k;
     double *centers;
-    struct codebook codebook;
+    struct panel panel;
     int32_t *center_of; /* each slot, and -1 for the one after the last */
     struct bounds bounds;
     struct drifts drifts;
     double *leaps; /* how far each centre last moved */
     double effort; /* in the last pass, the share of rows and groups that was scanned */
-    struct desk *desks;
+    struct desk *desks; /* one for each worker */
 };
 
 /* Takes over `centers`. No row has one until the first clu_assignment_update(). Setting `lasting`

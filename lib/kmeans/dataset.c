@@ -1,32 +1,25 @@
 #include "kmeans/dataset.h"
 
-#include "base/random.h"
 #include "exec/collective.h"
-#include "kernels/canonical.h"
+#include "kmeans/frame.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
-    /* The frame is fitted to this many rows, a power of three. It needs only be roughly right, and
-     * changes how long a call takes, never a label. */
-    FRAME_SAMPLE = 27,
-    /* A block's sketches should stay in the second-level cache while the centres pass by. */
-    BLOCK_BYTES = 1 << 18,
     /* Smaller blocks keep more threads busy on few rows; larger ones fill the tiles better. */
-    MIN_BLOCK_ROWS = 128,
-    MIN_BLOCKS = 16,
+    MIN_BLOCK_ROWS = 64,
+    BLOCKS_PER_WORKER = 4,
+    /* Between 2 to the power of plus and minus this, squares need no scaling. */
     MODERATE_EXPONENT = 200
 };
+
+/* The most products for one block, which bounds how long a cancel can take. */
+static const double BLOCK_PRODUCTS = 2e9;
 
 static uint32_t upper_bits(double magnitude)
 {
     return (uint32_t)(double_to_ordered(magnitude) >> 32);
-}
-
-/* The power of two that takes a positive value to about 1, or as near as stays finite. */
-static double scale_for(double value)
-{
-    return ldexp(1, MIN(-ilogb(value) - 1, 1000));
 }
 
 static clustr_status import_weights(clustr_context *context, const double *weights,
@@ -58,94 +51,15 @@ static clustr_status import_weights(clustr_context *context, const double *weigh
     return CLUSTR_OK;
 }
 
-static clustr_status read_sample(clustr_context *context, const struct dataset *data,
-                                 double *sample)
+static clustr_status create_sketches(clustr_context *context, int64_t count, int64_t d,
+                                     struct sketches *sketches)
 {
-    const struct reader *reader = &data->reader;
-    int32_t rows[FRAME_SAMPLE];
-    for (int i = 0; i < FRAME_SAMPLE; i++) {
-        const double place = (i + random_unit(0, (uint64_t)i)) / FRAME_SAMPLE;
-        rows[i] = own_row(reader, (int64_t)(place * (double)reader->view.total));
-    }
-    TRY(clu_reader_share(context, reader, rows, FRAME_SAMPLE, sample));
-    for (int64_t i = 0; i < FRAME_SAMPLE * data->d; i++)
-        if (!(fabs(sample[i]) <= MAX_MAGNITUDE))
-            return clu_reader_check(context, reader);
-    return CLUSTR_OK;
-}
-
-/* Column by column, the median of three rows, of three such medians, and so on: a few outliers
- * cannot move it. The rows are left in `sample`, in no order, and `spare` has room for a third. */
-static void find_origin(const double *sample, int64_t d, double *spare)
-{
-    const double *rows = sample;
-    for (int64_t count = FRAME_SAMPLE / 3; count > 0; count /= 3, rows = spare)
-        for (int64_t i = 0; i < count * d; i++) {
-            const double a = rows[i];
-            const double b = rows[i + count * d];
-            const double c = rows[i + 2 * count * d];
-            const double higher = MAX(a, b);
-            const double lower = MIN(a, b);
-            spare[i] = MAX(lower, MIN(higher, c));
-        }
-}
-
-/* The median of the sample's distances from the origin, zeros aside; 0 if there are no others. */
-static double typical_length(const double *sample, const double *origin, int64_t d)
-{
-    double lengths[FRAME_SAMPLE] = {0};
-    int count = 0;
-    for (int i = 0; i < FRAME_SAMPLE; i++) {
-        const double length = canonical_distance(sample + i * d, origin, d);
-        if (length == 0)
-            continue;
-        int place = count++;
-        for (; place > 0 && lengths[place - 1] > length; place--)
-            lengths[place] = lengths[place - 1];
-        lengths[place] = length;
-    }
-    return lengths[MAX(count - 1, 0) / 2];
-}
-
-static clustr_status widest_column(clustr_context *context, const struct reader *reader,
-                                   double *width)
-{
-    struct extent extent;
-    TRY(clu_view_scan(context, reader->name, &reader->view, &extent));
-    for (int64_t j = 0; j < reader->view.d; j++)
-        *width = MAX(*width, extent.high[j] - extent.low[j]);
-    return CLUSTR_OK;
-}
-
-static clustr_status fit_frame(clustr_context *context, struct dataset *data)
-{
-    const int64_t d = data->d;
-    ALLOCATE(context, data->frame.origin, d);
-    const uint64_t mark = clu_mark(context);
-    double *sample;
-    ALLOCATE(context, sample, (FRAME_SAMPLE + FRAME_SAMPLE / 3) * d);
-    TRY(read_sample(context, data, sample));
-    find_origin(sample, d, sample + FRAME_SAMPLE * d);
-    memcpy(data->frame.origin, sample + FRAME_SAMPLE * d, (size_t)d * sizeof *sample);
-    double length = typical_length(sample, data->frame.origin, d);
-    if (length == 0 && !data->reader.spherical)
-        TRY(widest_column(context, &data->reader, &length));
-    data->frame.scale = length > 0 ? scale_for(length) : 1;
-    data->cost_scale = abs(ilogb(data->frame.scale)) > MODERATE_EXPONENT ? data->frame.scale : 1;
-    clu_release(context, mark);
-    return CLUSTR_OK;
-}
-
-clustr_status clu_sketches_create(clustr_context *context, int64_t count, int64_t d,
-                                  struct sketches *sketches)
-{
-    const int64_t padded = round_up(count, STRIP);
-    sketches->pairs = divide_up(d, 2);
-    ALLOCATE(context, sketches->values, 2 * sketches->pairs * count);
-    ALLOCATE(context, sketches->steps, padded);
-    ALLOCATE(context, sketches->squares, padded);
-    for (int64_t row = count; row < padded; row++)
-        sketches->steps[row] = sketches->squares[row] = 0;
+    sketches->width = FIRST_PAIR_WORD + divide_up(d, 2);
+    ALLOCATE(context, sketches->words, count * sketches->width + SPARE_WORDS);
+    ALLOCATE(context, sketches->lengths, round_up(count, STRIP));
+    memset(sketches->words + count * sketches->width, 0, SPARE_WORDS * sizeof(union word));
+    for (int64_t row = count; row % STRIP != 0; row++)
+        sketches->lengths[row] = 0;
     return CLUSTR_OK;
 }
 
@@ -170,7 +84,7 @@ static clustr_status sketch_points(clustr_context *context, struct dataset *data
 {
     const int64_t blocks = divide_up(data->n, data->block);
     struct sketching sketching = {data, NULL};
-    TRY(clu_sketches_create(context, data->n, data->d, &data->sketches));
+    TRY(create_sketches(context, data->n, data->d, &data->sketches));
     ALLOCATE(context, sketching.seen, blocks);
     TRY(clu_for_each_block(context, data, 2 * read_time(data), sketch_block, &sketching));
     int64_t maxima[2] = {-(int64_t)UINT32_MAX, 0};
@@ -186,25 +100,53 @@ static clustr_status sketch_points(clustr_context *context, struct dataset *data
     return CLUSTR_OK;
 }
 
-static int64_t block_size(int64_t n, int64_t d)
+static int64_t block_size(const clustr_context *context, const struct view *points, int64_t k)
 {
-    const int64_t rows = MIN(BLOCK_BYTES / (d * (int64_t)sizeof(int16_t)), n / MIN_BLOCKS);
-    return round_up(MIN(MAX(rows, MIN_BLOCK_ROWS), BLOCK_ROWS), STRIP);
+    const int64_t prompt = (int64_t)(BLOCK_PRODUCTS / (double)k / (double)(points->d + 16));
+    const int64_t shared = divide_up(points->n, context->workers > 1 ? BLOCKS_PER_WORKER * context->workers : 1);
+    return round_up(MIN(MAX(MIN(prompt, shared), MIN_BLOCK_ROWS), BLOCK_ROWS), MAX_TILE_ROWS);
 }
 
 clustr_status clu_dataset_create(clustr_context *context, const struct view *points, int64_t metric,
-                                 const double *weights, struct dataset *data)
+                                 const double *weights, int64_t k, struct dataset *data)
 {
     *data = (struct dataset){.n = points->n,
                              .d = points->d,
                              .filter = filter_kernels(context->max_isa),
                              .center_kernels = rows_kernels(context->max_isa, CLUSTR_FLOAT64),
-                             .block = block_size(points->n, points->d)};
+                             .block = block_size(context, points, k)};
     TRY(clu_progress(context, "checking the input", 0, 1));
     TRY(clu_reader_open(context, "points", points, metric, &data->reader));
     TRY(import_weights(context, weights, data));
-    TRY(fit_frame(context, data));
-    return sketch_points(context, data);
+    TRY(clu_fit_frame(context, &data->reader, &data->frame));
+    data->cost_scale = abs(ilogb(data->frame.scale)) > MODERATE_EXPONENT ? data->frame.scale : 1;
+    TRY(sketch_points(context, data));
+    ALLOCATE(context, data->rooms, context->workers * room_bytes(data->sketches.width));
+    return CLUSTR_OK;
+}
+
+clustr_status clu_panel_create(clustr_context *context, const struct dataset *data, int64_t slots,
+                               struct panel *panel)
+{
+    *panel = (struct panel){.slots = slots, .group_size = slots, .groups = 1};
+    return create_sketches(context, slots, data->d, &panel->sketches);
+}
+
+void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_t slot,
+                   const double *centers, int64_t count)
+{
+    const struct source source = {centers, data->d, data->d, 1, .weight_scale = 1};
+    struct magnitudes ignored = NO_MAGNITUDES;
+    data->center_kernels->sketch(&source, 0, count, data->frame,
+                                 sketches_from(panel->sketches, slot), &ignored, NULL);
+}
+
+void clu_panel_seal(struct panel *panel)
+{
+    float longest = 0;
+    for (int64_t slot = 0; slot < panel->slots; slot++)
+        longest = MAX(longest, panel->sketches.lengths[slot]);
+    panel->longest = longest;
 }
 
 struct blocks {

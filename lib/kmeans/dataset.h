@@ -13,6 +13,7 @@ struct dataset {
      * data is so large or small that those might overflow or underflow. */
     double cost_scale;
     struct sketches sketches;
+    char *rooms; /* for each worker; see block_of() */
     const struct filter_kernels *filter;
     const struct rows_kernels *center_kernels; /* for float64 */
     int64_t block; /* how many rows to give a filter kernel at once: whole strips */
@@ -21,23 +22,36 @@ struct dataset {
     struct magnitudes values, weights;
 };
 
-/* `weights` may be NULL. */
+/* `weights` may be NULL. `k` is about how many centres the rows will meet. */
 clustr_status clu_dataset_create(clustr_context *context, const struct view *points, int64_t metric,
-                                 const double *weights, struct dataset *data);
-
-/* Sketches of `count` rows, in scratch and padded to whole strips. */
-clustr_status clu_sketches_create(clustr_context *context, int64_t count, int64_t d,
-                                  struct sketches *sketches);
+                                 const double *weights, int64_t k, struct dataset *data);
 
 /* Runs `task` on each block of rows. `nanoseconds` is about what a row takes. A span's `index` is
  * the number of its block. */
 clustr_status clu_for_each_block(clustr_context *context, const struct dataset *data,
                                  double nanoseconds, span_task task, void *argument);
 
+static inline struct block block_of(const struct dataset *data, struct span span)
+{
+    return (struct block){sketches_from(data->sketches, span.begin), span.end - span.begin,
+                          data->rooms + span.worker * room_bytes(data->sketches.width)};
+}
+
+/* Room for `slots` centres, as one group. */
+clustr_status clu_panel_create(clustr_context *context, const struct dataset *data, int64_t slots,
+                               struct panel *panel);
+
+/* Sketches adjacent centres into the slots from `slot` on. Workers may fill different ones at once. */
+void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_t slot,
+                   const double *centers, int64_t count);
+
+/* Call when the slots have changed. */
+void clu_panel_seal(struct panel *panel);
+
 /* About how many nanoseconds it takes to compare a row's sketch with so many centres. */
 static inline double scan_time(const struct dataset *data, int64_t centers)
 {
-    return (double)(data->sketches.pairs + 8) * (double)round_up(centers, STRIP) / 100;
+    return (double)(data->sketches.width + 3) * (double)(centers + 6) / 100;
 }
 
 /* The same for one exact distance, or for reading a row in any other way. */

@@ -127,7 +127,7 @@ clustr_status clu_kmeans(clustr_context *context, const struct view *points, int
     TRY(import_options(context, options, &job.options));
     TRY(check_k(context, k, points->total));
     TRY(require_same_options(context, &job.options, k, points->d));
-    TRY(clu_dataset_create(context, points, job.options.metric, job.options.weights, &job.data));
+    TRY(clu_dataset_create(context, points, job.options.metric, job.options.weights, k, &job.data));
     for (int64_t start = 0; start < job.options.starts; start++) {
         const uint64_t start_mark = clu_mark(context);
         TRY(run_start(context, &job, start));

@@ -74,12 +74,13 @@ clustr_status clu_lloyd_inertia(clustr_context *context, const struct lloyd *llo
 
 static void squares_to_origin(const struct summing *summing, struct span block, double *terms)
 {
-    for (int64_t row = block.begin; row < block.end; row++)
-        terms[row - block.begin] = summing->lloyd->data->sketches.squares[row];
+    const float *lengths = summing->lloyd->data->sketches.lengths + block.begin;
+    for (int64_t i = 0; i < block.end - block.begin; i++)
+        terms[i] = (double)lengths[i] * lengths[i];
 }
 
 /* The variance is the mean square about the origin, less the square of the mean. The sketches give
- * the first to a few digits, and understate it only where an outlier would void the tolerance. */
+ * the first to seven digits, and understate it only where an outlier would void the tolerance. */
 static clustr_status set_threshold(clustr_context *context, struct lloyd *lloyd)
 {
     const struct dataset *data = lloyd->data;

@@ -1,9 +1,11 @@
 sources += files(
   'assign.c',
   'assignment.c',
-  'codebook.c',
   'dataset.c',
   'empty.c',
+  'frame.c',
+  'grouping.c',
+  'referee.c',
   'kmeans.c',
   'lloyd.c',
   'reader.c',

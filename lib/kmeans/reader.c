@@ -58,7 +58,7 @@ clustr_status clu_reader_open(clustr_context *context, const char *name, const s
         .kernels = rows_kernels(context->max_isa, view->type),
         .zeros = zeros};
     ALLOCATE(context, reader->buffers,
-             context->workers * worker_stride(2 * view->d, sizeof(double)));
+             context->workers * buffer_size(view->d));
     return reader->spherical ? find_lengths(context, reader) : CLUSTR_OK;
 }
 

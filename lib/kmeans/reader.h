@@ -23,10 +23,15 @@ static inline int64_t worker_stride(int64_t count, size_t size)
     return round_up(count, CACHE_LINE / (int64_t)size);
 }
 
-/* Room for two rows. */
+static inline int64_t buffer_size(int64_t d)
+{
+    return worker_stride(MAX(d, MIN_BUFFER), sizeof(double));
+}
+
+/* Room for a row, and enough for any kernel. */
 static inline double *buffer_of(const struct reader *reader, int64_t worker)
 {
-    return reader->buffers + worker * worker_stride(2 * reader->view.d, sizeof(double));
+    return reader->buffers + worker * buffer_size(reader->view.d);
 }
 
 /* Checks the metric, and under CLUSTR_COSINE the rows. Other values are not read yet. */

@@ -8,7 +8,6 @@
 #include "base/sort.h"
 #include "exec/collective.h"
 #include "kernels/canonical.h"
-#include "kmeans/codebook.h"
 
 #include <clustr/kmeans.h>
 
@@ -43,8 +42,10 @@ struct seeding {
     double *candidates;
     int64_t *scores; /* their gains, and then the bits of their squares */
     struct keyed *ranking;
-    struct codebook codebook;
+    struct panel panel;
+    /* For each worker, with room for this many candidates: */
     int64_t *partial_gains;
+    int32_t *gain_strips;
     int64_t gains_stride;
 };
 
@@ -141,6 +142,13 @@ static void choose(struct seeding *seeding, int64_t candidate)
            (size_t)d * sizeof(double));
 }
 
+static void fill_panel(struct seeding *seeding, const double *centers, int64_t count)
+{
+    seeding->panel.slots = seeding->panel.group_size = count;
+    clu_panel_put(&seeding->panel, seeding->data, 0, centers, count);
+    clu_panel_seal(&seeding->panel);
+}
+
 static void add_gains(void *argument, struct span span)
 {
     const struct seeding *seeding = argument;
@@ -148,16 +156,16 @@ static void add_gains(void *argument, struct span span)
     float factors[BLOCK_ROWS];
     for (int64_t row = span.begin; row < round_up(span.end, STRIP); row++)
         factors[row - span.begin] = seeding->weights[row] * seeding->per_square;
-    data->filter->gains(sketches_from(data->sketches, span.begin), span.end - span.begin,
-                        &seeding->codebook.panel, seeding->squares + span.begin, factors,
-                        seeding->partial_gains + span.worker * seeding->gains_stride);
+    const int64_t own = span.worker * seeding->gains_stride;
+    data->filter->gains(block_of(data, span), &seeding->panel, seeding->squares + span.begin,
+                        factors, seeding->gain_strips + own * STRIP, seeding->partial_gains + own);
 }
 
 static clustr_status score(clustr_context *context, struct seeding *seeding)
 {
     const struct dataset *data = seeding->data;
     const int64_t count = seeding->count;
-    TRY(clu_codebook_fill(context, &seeding->codebook, data, seeding->candidates, count));
+    fill_panel(seeding, seeding->candidates, count);
     memset(seeding->partial_gains, 0,
            (size_t)(context->workers * seeding->gains_stride) * sizeof(int64_t));
     TRY(clu_for_each_block(context, data, 1 + scan_time(data, count), add_gains, seeding));
@@ -199,10 +207,9 @@ static void approach_block(void *argument, struct span span)
 {
     const struct seeding *seeding = argument;
     const struct dataset *data = seeding->data;
-    const struct panel *panel = &seeding->codebook.panel;
+    const struct panel *panel = &seeding->panel;
     struct row_list unsure;
-    data->filter->approach(sketches_from(data->sketches, span.begin), span.end - span.begin, panel,
-                           seeding->squares + span.begin, &unsure);
+    data->filter->approach(block_of(data, span), panel, seeding->squares + span.begin, &unsure);
     for (int64_t i = 0; i < unsure.count; i++) {
         const int32_t row = (int32_t)span.begin + unsure.rows[i];
         struct pairing pairings[MAX_BATCH];
@@ -222,16 +229,15 @@ static clustr_status approach(clustr_context *context, struct seeding *seeding, 
 {
     const struct dataset *data = seeding->data;
     const int64_t count = seeding->chosen - first_new;
-    TRY(clu_codebook_fill(context, &seeding->codebook, data, seeding->centers + first_new * data->d,
-                          count));
+    fill_panel(seeding, seeding->centers + first_new * data->d, count);
     return clu_for_each_block(context, data, 2 + scan_time(data, count), approach_block, seeding);
 }
 
-/* 2 + ln k for each centre, or more where they would leave lanes idle. */
+/* 2 + ln k for each centre, in whole tiles. */
 static int64_t trials_for(int64_t batch, int64_t k)
 {
     const int64_t log2_k = 63 - __builtin_clzll((uint64_t)k);
-    return round_up(batch * (2 + log2_k * 7 / 10), STRIP);
+    return round_up(batch * (2 + log2_k * 7 / 10), 8);
 }
 
 static clustr_status greedy_round(clustr_context *context, struct seeding *seeding, int64_t k)
@@ -286,8 +292,9 @@ static clustr_status prepare(clustr_context *context, struct seeding *seeding, i
     ALLOCATE(context, seeding->scores, 2 * most);
     ALLOCATE(context, seeding->ranking, 2 * most);
     ALLOCATE(context, seeding->partial_gains, context->workers * most);
+    ALLOCATE(context, seeding->gain_strips, context->workers * most * STRIP);
     seeding->gains_stride = most;
-    TRY(clu_codebook_create(context, data, most, &seeding->codebook));
+    TRY(clu_panel_create(context, data, most, &seeding->panel));
     return clu_for_each_block(context, data, 1, start_block, seeding);
 }
 

@@ -1,70 +1,11 @@
 #include "kernels/assign/filter.h"
 
-#include "kernels/assign/estimate.h"
-
-/* Calls function(width, slot, ...) for the vectors of centres from `begin` to `end`. */
-#define FOR_EACH_TILE(begin, end, function, ...)                                                   \
-    do {                                                                                           \
-        int64_t slot = (begin);                                                                    \
-        for (; slot + (TILE_VECTORS - 1) * LANES < (end); slot += TILE_VECTORS * LANES)            \
-            function(TILE_VECTORS, slot, __VA_ARGS__);                                             \
-        for (; slot < (end); slot += LANES)                                                        \
-            function(1, slot, __VA_ARGS__);                                                        \
-    } while (0)
+#include "kernels/assign/margins.h"
+#include "kernels/assign/tiles.h"
 
 INLINE int64_t group_end(const struct panel *panel, int64_t group)
 {
     return MIN((group + 1) * panel->group_size, panel->slots);
-}
-
-/* The least and second least key, lane by lane. */
-struct podium {
-    vreal first, second;
-};
-
-INLINE struct podium merge(struct podium a, struct podium b)
-{
-    return (struct podium){minimum(a.first, b.first),
-                           minimum(maximum(a.first, b.first), minimum(a.second, b.second))};
-}
-
-/* Halves the lanes that each row of `a` and `b` takes, so that one podium holds the rows of both.
- */
-INLINE struct podium fold(struct podium a, struct podium b, int distance)
-{
-    return merge((struct podium){join_halves(a.first, b.first, distance, 0),
-                                 join_halves(a.second, b.second, distance, 0)},
-                 (struct podium){join_halves(a.first, b.first, distance, 1),
-                                 join_halves(a.second, b.second, distance, 1)});
-}
-
-/* From a podium for each row of a tile, one whose lane 2i is row i's over all lanes. */
-INLINE struct podium across_lanes(struct podium rows[TILE_ROWS])
-{
-    UNROLL
-    for (int half = TILE_ROWS / 2; half > 0; half /= 2) {
-        UNROLL
-        for (int i = 0; i < half; i++)
-            rows[i] = fold(rows[i], rows[i + half], 2 * half);
-    }
-    return fold(rows[0], rows[0], 1);
-}
-
-INLINE void compete(int width, int64_t slot, const struct tile *tile, const struct panel *panel,
-                    int64_t begin, int32_t index_mask, struct podium podiums[TILE_ROWS])
-{
-    vreal estimates[TILE_ROWS][TILE_VECTORS];
-    estimate(TILE_ROWS, width, tile, panel, slot, estimates);
-    UNROLL
-    for (int i = 0; i < TILE_ROWS; i++) {
-        UNROLL
-        for (int v = 0; v < width; v++) {
-            const vint indices = lane_numbers() + (int32_t)(slot - begin + v * LANES);
-            const vreal keys = (vreal)(((vint)estimates[i][v] & ~index_mask) | indices);
-            podiums[i].second = minimum(podiums[i].second, maximum(podiums[i].first, keys));
-            podiums[i].first = minimum(podiums[i].first, keys);
-        }
-    }
 }
 
 /* The two least keys of a group for each row of a block. */
@@ -72,30 +13,45 @@ struct keys {
     float first[BLOCK_ROWS], second[BLOCK_ROWS];
 };
 
-static void scan(struct sketches rows, struct row_list *list, const struct panel *panel,
+/* The same for the rows of a tile. */
+struct podium {
+    int32_t begin, index_mask;
+    vreal first[TILE_VECTORS], second[TILE_VECTORS];
+};
+
+INLINE void compete(struct podium *podium, int32_t slot, int v, vreal estimates)
+{
+    const vreal keys = (vreal)(((vint)estimates & ~podium->index_mask) | (slot - podium->begin));
+    podium->second[v] = minimum(podium->second[v], maximum(podium->first[v], keys));
+    podium->first[v] = minimum(podium->first[v], keys);
+}
+
+INLINE void scan_tile(int vectors, struct block block, const int32_t *list,
+                      const struct panel *panel, int64_t group, struct keys *keys)
+{
+    struct podium podium = {.begin = (int32_t)(group * panel->group_size),
+                            .index_mask = margins_of(panel).index_mask};
+    const int64_t end = group_end(panel, group);
+    for (int v = 0; v < vectors; v++)
+        podium.first[v] = podium.second[v] = splat(SKETCH_FAR);
+    pack(vectors, block.rows, list, block.room);
+    VISIT_SLOTS(vectors, block.room, panel, podium.begin, end, compete, &podium);
+    UNROLL
+    for (int v = 0; v < vectors; v++) {
+        scatter(keys->first, list + v * LANES, podium.first[v]);
+        scatter(keys->second, list + v * LANES, podium.second[v]);
+    }
+}
+
+static void scan(struct block block, struct row_list *list, const struct panel *panel,
                  int64_t group, struct keys *keys)
 {
-    const int64_t begin = group * panel->group_size;
-    const int64_t end = group_end(panel, group);
-    const int32_t index_mask = margins_of(panel).index_mask;
-    for (int i = 0; i < TILE_ROWS; i++)
-        list->rows[list->count + i] = list->rows[list->count - 1];
-    for (int64_t next = 0; next < list->count; next += TILE_ROWS) {
-        struct tile tile;
-        struct podium podiums[TILE_ROWS];
-        UNROLL
-        for (int i = 0; i < TILE_ROWS; i++) {
-            set_tile_row(&tile, i, rows, list->rows[next + i]);
-            podiums[i] = (struct podium){splat(SKETCH_FAR), splat(SKETCH_FAR)};
-        }
-        FOR_EACH_TILE(begin, end, compete, &tile, panel, begin, index_mask, podiums);
-        const struct podium winners = across_lanes(podiums);
-        UNROLL
-        for (int i = 0; i < TILE_ROWS; i++) {
-            keys->first[list->rows[next + i]] = winners.first[2 * i];
-            keys->second[list->rows[next + i]] = winners.second[2 * i];
-        }
-    }
+    pad_list(list);
+    int64_t next = 0;
+    for (; next + LANES < list->count; next += TILE_ROWS)
+        scan_tile(TILE_VECTORS, block, list->rows + next, panel, group, keys);
+    if (next < list->count)
+        scan_tile(1, block, list->rows + next, panel, group, keys);
 }
 
 /* A vector of rows of which some may have a nearer centre than their own. */
@@ -108,7 +64,7 @@ struct open_rows {
 };
 
 struct sieve {
-    struct sketches rows;
+    struct block block;
     const struct panel *panel;
     struct bounds bounds;
     struct margins margins;
@@ -122,12 +78,12 @@ INLINE float *lower_of(const struct sieve *sieve, int64_t row, int64_t group)
 }
 
 /* The factors make up for the rounding of each sum. */
-static void loosen(struct sieve *sieve, int64_t count, struct drifts drifts)
+static void loosen(struct sieve *sieve, struct drifts drifts)
 {
     const struct bounds bounds = sieve->bounds;
     const int64_t groups = sieve->panel->groups;
     int64_t open_count = 0;
-    for (int32_t row = 0; row < count; row += LANES) {
+    for (int32_t row = 0; row < sieve->block.count; row += LANES) {
         const vreal drift = look_up(drifts.of_slots, bounds.slots + row);
         const vreal upper = (load(bounds.upper + row) + drift) * (1 + 0x1p-22F);
         store(bounds.upper + row, upper);
@@ -163,7 +119,7 @@ INLINE void take_keys(struct sieve *sieve, struct open_rows *open, int64_t group
     const vreal bound = group_bound(sieve, open, group);
     const vreal first =
         if_less(open->reach, bound, splat(SKETCH_FAR), load(keys->first + open->first));
-    const vreal lengths = lengths_from(load(sieve->rows.steps + open->first));
+    const vreal lengths = load(sieve->block.rows.lengths + open->first);
     float *lower = lower_of(sieve, open->first, group);
     store(lower,
           if_less(open->reach, bound, load(lower), at_least(first, lengths, sieve->margins)));
@@ -188,7 +144,7 @@ static int64_t search_group(struct sieve *sieve, int64_t group, struct keys *key
     }
     list.count = listed;
     if (listed > 0)
-        scan(sieve->rows, &list, sieve->panel, group, keys);
+        scan(sieve->block, &list, sieve->panel, group, keys);
     for (int64_t i = 0; i < concerned_count; i++)
         take_keys(sieve, &sieve->open[concerned[i]], group, keys);
     return listed;
@@ -204,7 +160,7 @@ INLINE void conclude(const struct sieve *sieve, const struct open_rows *open,
                      struct verdicts *verdicts)
 {
     const int32_t row = open->first;
-    const vreal lengths = lengths_from(load(sieve->rows.steps + row));
+    const vreal lengths = load(sieve->block.rows.lengths + row);
     const vreal upper = if_less(open->reach, splat(0), load(sieve->bounds.upper + row),
                                 at_most(open->best, lengths, sieve->margins));
     const vreal runner_up = at_least(open->runner_up, lengths, sieve->margins);
@@ -228,18 +184,18 @@ INLINE void conclude(const struct sieve *sieve, const struct open_rows *open,
     add_rows(&verdicts->doubtful, doubtful, row);
 }
 
-static void sift(struct sketches rows, int64_t count, const struct panel *panel,
+static void sift(struct block block, const struct panel *panel,
                  struct drifts drifts, struct bounds bounds, struct verdicts *verdicts)
 {
     struct sieve sieve;
     struct keys keys;
-    sieve.rows = rows;
+    sieve.block = block;
     sieve.panel = panel;
     sieve.bounds = bounds;
     sieve.margins = margins_of(panel);
     verdicts->movers.count = verdicts->doubtful.count = verdicts->scans = 0;
 
-    loosen(&sieve, count, drifts);
+    loosen(&sieve, drifts);
     for (struct open_rows *open = sieve.open; open < sieve.open + sieve.open_count; open++) {
         open->best = open->runner_up = splat(SKETCH_FAR);
         open->best_group = splat_int(-1);
@@ -257,101 +213,161 @@ static void sift(struct sketches rows, int64_t count, const struct panel *panel,
 }
 
 struct shortlist {
-    struct tile tile;
-    struct margins margins;
-    float upper;
+    struct referee *referee;
     int64_t count;
-    int32_t *slots;
-    vreal least_left_out;
+    int32_t rows[SHORTLIST_CAPACITY], slots[SHORTLIST_CAPACITY];
+    /* Of the vector of rows at hand: */
+    const int32_t *lanes;
+    unsigned used;
+    vreal ceiling, least_above;
 };
 
-INLINE void consider(int width, int64_t slot, const struct panel *panel, struct shortlist *list)
+static void hand_over(struct shortlist *list)
 {
-    vreal estimates[TILE_ROWS][TILE_VECTORS];
-    estimate(1, width, &list->tile, panel, slot, estimates);
-    UNROLL
-    for (int v = 0; v < width; v++, slot += LANES) {
-        const vreal lower =
-            at_least(estimates[0][v], lengths_from(splat(list->tile.steps[0])), list->margins);
-        const unsigned used = (1U << MIN(panel->slots - slot, LANES)) - 1;
-        list->count = append_lanes(list->slots, list->count,
-                                   used & lanes_at_most(lower, splat(list->upper)), (int32_t)slot);
-        list->least_left_out = if_less(splat(list->upper), lower,
-                                       minimum(list->least_left_out, lower), list->least_left_out);
+    list->referee->judge(list->referee, list->rows, list->slots, list->count);
+    list->count = 0;
+}
+
+static __attribute__((noinline)) void enlist(struct shortlist *list, int32_t slot, unsigned lanes)
+{
+    if (list->count + LANES > SHORTLIST_CAPACITY)
+        hand_over(list);
+    for (; lanes; lanes &= lanes - 1, list->count++) {
+        list->rows[list->count] = list->lanes[__builtin_ctz(lanes)];
+        list->slots[list->count] = slot;
     }
 }
 
-static int64_t shortlist(struct sketches rows, int64_t row, const struct panel *panel,
-                         struct bounds bounds, int32_t *slots)
+INLINE void consider(struct shortlist *list, int32_t slot, int v, vreal estimates)
 {
-    struct shortlist list = {
-        .margins = margins_of(panel), .upper = bounds.upper[row], .slots = slots};
-    set_tile_row(&list.tile, 0, rows, row);
-    for (int64_t group = 0; group < panel->groups; group++) {
-        float *lower = lower_bound(bounds, panel->groups, row, group);
-        if (*lower > list.upper)
-            continue;
-        list.least_left_out = splat(SKETCH_FAR);
-        FOR_EACH_TILE(group * panel->group_size, group_end(panel, group), consider, panel, &list);
-        *lower = least_lane(list.least_left_out);
-    }
-    return list.count;
+    (void)v;
+    const unsigned lanes = list->used & lanes_at_most(estimates, list->ceiling);
+    list->least_above = if_less(list->ceiling, estimates, minimum(list->least_above, estimates),
+                                list->least_above);
+    if (lanes)
+        enlist(list, slot, lanes);
 }
 
-static void approach(struct sketches rows, int64_t count, const struct panel *panel, float *squares,
-                     struct row_list *unsure)
+static void shortlist_group(struct block block, const struct panel *panel, struct bounds bounds,
+                            int64_t group, const struct row_list *open, struct shortlist *list)
 {
-    struct keys keys;
-    unsure->count = round_up(count, LANES);
-    for (int32_t i = 0; i < unsure->count; i++)
-        unsure->rows[i] = MIN(i, (int32_t)count - 1);
-    store(keys.first + unsure->count - LANES, splat(SKETCH_FAR));
-    scan(rows, unsure, panel, 0, &keys);
-
-    /* Above this share of a row's squared length, the margins are a tenth of an estimate. */
     const struct margins margins = margins_of(panel);
-    const float share = MAX(0x1p-15F, 2500 * margins.rounding * margins.rounding);
-    unsure->count = 0;
-    for (int32_t row = 0; row < count; row += LANES) {
-        const vreal lengths = lengths_from(load(rows.steps + row));
-        const vreal trusted = share * lengths * lengths;
-        const vreal estimates = load(keys.first + row);
-        const vreal before = load(squares + row);
-        store(squares + row, if_less(trusted, estimates, minimum(before, estimates), before));
-        add_rows(unsure, lanes_at_most(estimates, trusted) & ~lanes_at_most(before, splat(0)), row);
-    }
-}
-
-INLINE void add_gains(int width, int64_t slot, struct sketches rows, int64_t count,
-                      const struct panel *panel, const float *squares, const float *factors,
-                      int64_t *gains)
-{
-    vint sums[TILE_VECTORS] = {0};
-    for (int64_t next = 0; next < count; next += TILE_ROWS) {
-        struct tile tile;
-        vreal estimates[TILE_ROWS][TILE_VECTORS];
-        UNROLL
-        for (int i = 0; i < TILE_ROWS; i++)
-            set_tile_row(&tile, i, rows, MIN(next + i, count - 1));
-        estimate(TILE_ROWS, width, &tile, panel, slot, estimates);
-        UNROLL
-        for (int i = 0; i < TILE_ROWS; i++) {
-            const vreal now = splat(squares[next + i]);
-            UNROLL
-            for (int v = 0; v < width; v++) {
-                const vreal gain = minimum(now, maximum(now - estimates[i][v], splat(0)));
-                sums[v] += __builtin_convertvector(gain * factors[next + i], vint);
-            }
+    const int64_t end = group_end(panel, group);
+    for (int64_t next = 0; next < open->count; next += LANES) {
+        const int64_t count = MIN(open->count - next, LANES);
+        list->lanes = open->rows + next;
+        list->used = (1U << count) - 1;
+        const vreal lengths = look_up(block.rows.lengths, list->lanes);
+        list->ceiling = ceiling_for(look_up(bounds.upper, list->lanes), lengths, margins);
+        list->least_above = splat(SKETCH_FAR);
+        pack(1, block.rows, list->lanes, block.room);
+        VISIT_SLOTS(1, block.room, panel, group * panel->group_size, end, consider, list);
+        const vreal rest = at_least(list->least_above, lengths, margins);
+        for (int lane = 0; lane < count; lane++) {
+            float *lower = lower_bound(bounds, panel->groups, list->lanes[lane], group);
+            *lower = MIN(*lower, rest[lane]);
         }
     }
-    for (int lane = 0; lane < width * LANES && slot + lane < panel->slots; lane++)
-        gains[slot + lane] += sums[lane / LANES][lane % LANES];
 }
 
-static void gains(struct sketches rows, int64_t count, const struct panel *panel,
-                  const float *squares, const float *factors, int64_t *gains)
+static void shortlist(struct block block, const struct panel *panel, struct bounds bounds,
+                      const struct row_list *doubtful, struct referee *referee)
 {
-    FOR_EACH_TILE(0, panel->slots, add_gains, rows, count, panel, squares, factors, gains);
+    struct shortlist list;
+    list.referee = referee;
+    list.count = 0;
+    for (int64_t group = 0; group < panel->groups; group++) {
+        struct row_list open;
+        open.count = 0;
+        for (int64_t i = 0; i < doubtful->count; i++) {
+            const int32_t row = doubtful->rows[i];
+            float *lower = lower_bound(bounds, panel->groups, row, group);
+            if (*lower <= bounds.upper[row]) {
+                open.rows[open.count++] = row;
+                *lower = SKETCH_FAR;
+            }
+        }
+        if (open.count == 0)
+            continue;
+        pad_list(&open);
+        shortlist_group(block, panel, bounds, group, &open, &list);
+    }
+    hand_over(&list);
+}
+
+INLINE void list_all(struct block block, struct row_list *list)
+{
+    for (int32_t row = 0; row < block.count; row++)
+        list->rows[row] = row;
+    list->count = block.count;
+    pad_list(list);
+}
+
+INLINE void keep_least(vreal least[TILE_VECTORS], int32_t slot, int v, vreal estimates)
+{
+    (void)slot;
+    least[v] = minimum(least[v], estimates);
+}
+
+static void approach(struct block block, const struct panel *panel, float *squares,
+                     struct row_list *unsure)
+{
+    /* Above this share of a row's squared length, the margins are a tenth of an estimate. */
+    const float turn = margins_of(panel).turn;
+    const float share = MAX(0x1p-15F, 1600 * turn * turn);
+    struct row_list all;
+    list_all(block, &all);
+    unsure->count = 0;
+    for (int32_t first = 0; first < block.count; first += TILE_ROWS) {
+        vreal least[TILE_VECTORS];
+        for (int v = 0; v < TILE_VECTORS; v++)
+            least[v] = splat(SKETCH_FAR);
+        pack(TILE_VECTORS, block.rows, all.rows + first, block.room);
+        VISIT_SLOTS(TILE_VECTORS, block.room, panel, 0, panel->slots, keep_least, least);
+        for (int32_t v = 0, row = first; v < TILE_VECTORS && row < block.count; v++, row += LANES) {
+            const vreal lengths = load(block.rows.lengths + row);
+            const vreal trusted = share * lengths * lengths + (float)(0x1p12 * SKETCH_FLOOR * SKETCH_FLOOR);
+            const vreal before = load(squares + row);
+            store(squares + row, if_less(trusted, least[v], minimum(before, least[v]), before));
+            add_rows(unsure, lanes_at_most(least[v], trusted) & ~lanes_at_most(before, splat(0)), row);
+        }
+    }
+}
+
+struct gaining {
+    vreal squares[TILE_VECTORS], factors[TILE_VECTORS];
+    int32_t *strips;
+};
+
+INLINE void add_gain(const struct gaining *gaining, int32_t slot, int v, vreal estimates)
+{
+    const vreal now = gaining->squares[v];
+    const vreal gain = minimum(now, maximum(now - estimates, splat(0))) * gaining->factors[v];
+    int32_t *sums = gaining->strips + slot * LANES;
+    store_ints(sums, load_ints(sums) + __builtin_convertvector(gain, vint));
+}
+
+static void gains(struct block block, const struct panel *panel, const float *squares,
+                  const float *factors, int32_t *strips, int64_t *gains)
+{
+    struct row_list all;
+    list_all(block, &all);
+    memset(strips, 0, (size_t)panel->slots * sizeof(vint));
+    for (int32_t first = 0; first < block.count; first += TILE_ROWS) {
+        struct gaining gaining = {.strips = strips};
+        for (int32_t v = 0, row = first; v < TILE_VECTORS && row < block.count; v++, row += LANES) {
+            gaining.squares[v] = load(squares + row);
+            gaining.factors[v] = load(factors + row);
+        }
+        pack(TILE_VECTORS, block.rows, all.rows + first, block.room);
+        VISIT_SLOTS(TILE_VECTORS, block.room, panel, 0, panel->slots, add_gain, &gaining);
+    }
+    for (int64_t slot = 0; slot < panel->slots; slot++) {
+        int32_t sum = 0;
+        for (int lane = 0; lane < LANES; lane++)
+            sum += strips[slot * LANES + lane];
+        gains[slot] += sum;
+    }
 }
 
 const struct filter_kernels KERNEL_TABLE(filter) = {sift, shortlist, approach, gains};

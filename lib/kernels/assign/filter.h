@@ -7,9 +7,22 @@
 #include "kernels/dispatch.h"
 
 enum {
-    BLOCK_ROWS = 1024, /* the most rows in one call; arrays of rows are padded to whole strips */
-    GAIN_BITS = 20     /* so that the gains of a block fit 31 bits */
+    BLOCK_ROWS = 1024,
+    MAX_TILE_ROWS = 32,
+    GAIN_BITS = 20 /* so that the gains of a block fit 31 bits */
 };
+
+/* Up to BLOCK_ROWS rows, starting at a whole strip, and a worker's room to pack some of them. */
+struct block {
+    struct sketches rows;
+    int64_t count;
+    void *room; /* of room_bytes(), on a cache line */
+};
+
+static inline int64_t room_bytes(int64_t width)
+{
+    return (width + SPARE_WORDS) * MAX_TILE_ROWS * (int64_t)sizeof(union word);
+}
 
 /* What is known of each row's distances (Hamerly; with groups, Ding and others' Yinyang). A row
  * that only pads a strip has upper bound minus infinity. */
@@ -37,7 +50,7 @@ struct drifts {
 
 struct row_list {
     int64_t count;
-    int32_t rows[BLOCK_ROWS + STRIP];
+    int32_t rows[BLOCK_ROWS + 2 * MAX_TILE_ROWS];
 };
 
 struct verdicts {
@@ -47,23 +60,33 @@ struct verdicts {
     int64_t scans;             /* of a group for a row */
 };
 
+/* Takes rows and slots that only float64 can rule out, a few at a time and in no order. */
+struct referee {
+    void (*judge)(struct referee *referee, const int32_t *rows, const int32_t *slots, int64_t count);
+};
+
+enum {
+    SHORTLIST_CAPACITY = 256 /* the most that a referee gets at once */
+};
+
 struct filter_kernels {
-    /* Brings the bounds of `count` rows up to date, and scans the groups that they leave open. It
-     * leaves bounds.slots to the caller. */
-    void (*sift)(struct sketches rows, int64_t count, const struct panel *panel,
-                 struct drifts drifts, struct bounds bounds, struct verdicts *verdicts);
-    /* Lists the slots that can be nearest to a doubtful row, and returns their count. Its lower
-     * bounds then hold for the other slots. `slots` has room for all, and a strip more. */
-    int64_t (*shortlist)(struct sketches rows, int64_t row, const struct panel *panel,
-                         struct bounds bounds, int32_t *slots);
+    /* Brings the bounds up to date, and scans the groups that they leave open. It leaves
+     * bounds.slots to the caller. */
+    void (*sift)(struct block block, const struct panel *panel, struct drifts drifts,
+                 struct bounds bounds, struct verdicts *verdicts);
+    /* Hands over each slot that can be nearest to a doubtful row. The lower bounds then hold for
+     * the other slots; the referee may lower them further, but must leave the upper ones. */
+    void (*shortlist)(struct block block, const struct panel *panel, struct bounds bounds,
+                      const struct row_list *doubtful, struct referee *referee);
     /* Lowers each row's `squares` to about its least squared distance to a panel of one group,
      * but lists the rows whose estimate might be off by a tenth or more. */
-    void (*approach)(struct sketches rows, int64_t count, const struct panel *panel, float *squares,
+    void (*approach)(struct block block, const struct panel *panel, float *squares,
                      struct row_list *unsure);
     /* Adds up, for each slot, by how much it would lower the rows' `squares`. Each term is scaled
-     * by its row's factor, to at most 2^GAIN_BITS, and cut to an integer. */
-    void (*gains)(struct sketches rows, int64_t count, const struct panel *panel,
-                  const float *squares, const float *factors, int64_t *gains);
+     * by its row's factor, to at most 2^GAIN_BITS, and cut to an integer. `strips` is scratch: a
+     * strip of integers for each slot. */
+    void (*gains)(struct block block, const struct panel *panel, const float *squares,
+                  const float *factors, int32_t *strips, int64_t *gains);
 };
 
 INTEGER_KERNEL_FAMILY(filter)

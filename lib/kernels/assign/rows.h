@@ -1,11 +1,16 @@
 /* Kernels that read the caller's rows, in their own precision and layout, and compute in float64.
- * Every build gives the same bits. Each takes a `buffer` with room for d doubles. */
+ * Every build gives the same bits. Each takes a `buffer` with room for d doubles, and at least
+ * MIN_BUFFER. */
 #ifndef KERNELS_ASSIGN_ROWS_H
 #define KERNELS_ASSIGN_ROWS_H
 
 #include "kernels/assign/grid.h"
 #include "kernels/assign/sketch.h"
 #include "kernels/dispatch.h"
+
+enum {
+    MIN_BUFFER = 1024
+};
 
 struct source {
     const void *data;
@@ -40,8 +45,8 @@ struct move {
 struct rows_kernels {
     /* Copies `count` rows from `first` on. */
     void (*read)(const struct source *source, int64_t first, int64_t count, double *out);
-    /* Sketches `count` rows from `first` on, and widens `seen` by their values. A row with a value
-     * that is not finite gets a sketch of zeros. */
+    /* Sketches `count` rows from `first` on, and widens `seen` by their values. If one is not
+     * finite, some sketches are left out. */
     void (*sketch)(const struct source *source, int64_t first, int64_t count, struct frame frame,
                    struct sketches out, struct magnitudes *seen, double *buffer);
     /* canonical_scaled_square() of each row and centre. */

@@ -1,9 +1,10 @@
 /* Sketches: rows rounded to 16-bit integers, whose dot products are exact and twice as fast as
- * float32's. They only ever rule centres out; filter.c proves by how much they can be off.
+ * float32's. They only ever rule centres out; margins.h proves by how much they can be off.
  *
  * A row is moved and scaled into a frame that suits the bulk of the data. If it is then longer than
- * SKETCH_REACH it is pulled in to that length. Its sketch is a whole multiple of its own step in
- * each column, where the step is its length, or SKETCH_FLOOR if that is more, over SKETCH_STEPS. */
+ * SKETCH_REACH it is pulled in to that length, and if shorter than SKETCH_FLOOR it counts as zero.
+ * Its direction is rounded to a vector of integers about SKETCH_STEPS long. Its sketch is that
+ * vector times a step, which gives it the row's own length. */
 #ifndef KERNELS_ASSIGN_SKETCH_H
 #define KERNELS_ASSIGN_SKETCH_H
 
@@ -13,12 +14,12 @@
 #define SKETCH_FLOOR 0x1p-40
 #define SKETCH_REACH 0x1p40
 /* A square above that of any distance between sketches. */
-#define SKETCH_FAR 0x1p120f
+#define SKETCH_FAR 0x1p120F
 
 enum {
-    /* Rounding adds at most sqrt(d) / 2 <= 2048 steps of length, so dot products fit 32 bits. */
+    /* Rounding adds at most sqrt(d) / 2 <= 2048 to the length, so dot products fit 32 bits. */
     SKETCH_STEPS = INT16_MAX,
-    /* Centres, and the bounds of rows, lie side by side in strips that any vector width divides. */
+    /* Arrays with a value for each row are padded to whole strips, which any vector width divides. */
     STRIP = 16
 };
 
@@ -28,44 +29,37 @@ struct frame {
     double scale;
 };
 
+union word {
+    float real;
+    int32_t bits;
+    int16_t pair[2];
+};
+
+/* The words of a sketch. The last pair of columns is filled up with a zero. */
+enum {
+    STEP_WORD,
+    SQUARE_WORD, /* of the length */
+    FIRST_PAIR_WORD,
+    SPARE_WORDS = 3 /* that may be read after the last sketch */
+};
+
 struct sketches {
-    int64_t pairs;   /* of columns, the last filled up with a zero */
-    int16_t *values; /* 2 * pairs for each row */
-    float *steps;
-    float *squares; /* of the sketch's length */
+    int64_t width; /* in words */
+    union word *words;
+    float *lengths;
 };
 
 static inline struct sketches sketches_from(struct sketches all, int64_t row)
 {
-    return (struct sketches){all.pairs, all.values + 2 * all.pairs * row, all.steps + row,
-                             all.squares + row};
+    return (struct sketches){all.width, all.words + all.width * row, all.lengths + row};
 }
 
-/* Four bytes of each of STRIP centres. A strip is a line of twice their steps, a line of their
- * squares, and a line for each pair of columns. Unused slots have step 0 and square SKETCH_FAR. */
-union line {
-    float reals[STRIP];
-    int32_t pairs[STRIP];
-};
-
-enum {
-    STEP_LINE,
-    SQUARE_LINE,
-    FIRST_PAIR_LINE
-};
-
-/* The sketches of centres, in slots that are cut into groups of whole strips. */
+/* The sketches of centres, in slots that are cut into groups. */
 struct panel {
-    union line *lines;
-    int64_t pairs;
+    struct sketches sketches;
     int64_t slots;
     int64_t group_size, groups;
-    float longest; /* at least SKETCH_STEPS times any of their steps */
+    float longest; /* of their lengths */
 };
-
-static inline union line *strip_of(const struct panel *panel, int64_t slot)
-{
-    return panel->lines + (uint64_t)slot / STRIP * (FIRST_PAIR_LINE + panel->pairs);
-}
 
 #endif

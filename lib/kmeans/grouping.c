@@ -1,73 +1,28 @@
-#include "kmeans/codebook.h"
+#include "kmeans/grouping.h"
 
 #include "base/sort.h"
+#include <stdlib.h>
 
-#include <math.h>
-
-clustr_status clu_codebook_create(clustr_context *context, const struct dataset *data,
-                                  int64_t slots, struct codebook *codebook)
-{
-    const int64_t pairs = data->sketches.pairs;
-    codebook->panel = (struct panel){NULL, pairs, slots, round_up(slots, STRIP), 1, 0};
-    ALLOCATE_ZEROS(context, codebook->panel.lines,
-                   divide_up(slots, STRIP) * (FIRST_PAIR_LINE + pairs));
-    return clu_sketches_create(context, slots, data->d, &codebook->sketches);
-}
-
-void clu_codebook_put(const struct codebook *codebook, const struct dataset *data, int64_t slot,
-                      const double *center)
-{
-    const struct source source = {center, data->d, data->d, 1, .weight_scale = 1};
-    const struct sketches sketch = sketches_from(codebook->sketches, slot);
-    struct magnitudes ignored = NO_MAGNITUDES;
-    data->center_kernels->sketch(&source, 0, 1, data->frame, sketch, &ignored, NULL);
-
-    union line *strip = strip_of(&codebook->panel, slot);
-    const int64_t lane = slot % STRIP;
-    strip[STEP_LINE].reals[lane] = 2 * *sketch.steps;
-    strip[SQUARE_LINE].reals[lane] = *sketch.squares;
-    for (int64_t pair = 0; pair < sketch.pairs; pair++)
-        memcpy(&strip[FIRST_PAIR_LINE + pair].pairs[lane], sketch.values + 2 * pair,
-               sizeof(int32_t));
-}
-
-void clu_codebook_seal(struct codebook *codebook, int64_t slots)
-{
-    struct panel *panel = &codebook->panel;
-    float step = 0;
-    for (int64_t slot = 0; slot < slots; slot++)
-        step = MAX(step, codebook->sketches.steps[slot]);
-    panel->longest = step * SKETCH_STEPS;
-    panel->slots = slots;
-    for (int64_t slot = slots; slot % STRIP != 0; slot++) {
-        strip_of(panel, slot)[STEP_LINE].reals[slot % STRIP] = 0;
-        strip_of(panel, slot)[SQUARE_LINE].reals[slot % STRIP] = SKETCH_FAR;
-    }
-}
-
-struct filling {
-    const struct codebook *codebook;
-    const struct dataset *data;
-    const double *centers;
+enum {
+    /* A group is as many centres as make this much work, counted in pairs of columns: smaller
+     * groups are skipped more often, but each costs a bound to keep for every row. */
+    GROUP_WORK = 256,
+    CENTER_OVERHEAD = 5,
+    MIN_GROUP = 16,
+    GROUP_STEP = 8, /* whole tiles */
+    MAX_GROUPS = 64,
+    /* What the rest leaves of the 64 bytes a row that we may use beyond the input's size. */
+    SPARE_BYTES = 24
 };
-
-static void fill_slots(void *argument, struct span span)
+#define TUNE(x) (getenv(#x) ? atoi(getenv(#x)) : x)
+int64_t clu_group_size(const struct dataset *data, int64_t k, bool lasting)
 {
-    const struct filling *filling = argument;
-    for (int64_t slot = span.begin; slot < span.end; slot++)
-        clu_codebook_put(filling->codebook, filling->data, slot,
-                         filling->centers + slot * filling->data->d);
-}
-
-clustr_status clu_codebook_fill(clustr_context *context, struct codebook *codebook,
-                                const struct dataset *data, const double *centers, int64_t count)
-{
-    struct filling filling = {codebook, data, centers};
-    TRY(clu_parallel(context, count, round_up(grain_for(20 + data->d), STRIP), fill_slots,
-                     &filling));
-    clu_codebook_seal(codebook, count);
-    codebook->panel.group_size = round_up(count, STRIP);
-    return CLUSTR_OK;
+    const int64_t element = data->reader.view.type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
+    const int64_t spare = SPARE_BYTES + (element - (int64_t)sizeof(int16_t)) * data->d;
+    const int64_t most = MIN((lasting ? spare : SPARE_BYTES) / (int64_t)sizeof(float), TUNE(MAX_GROUPS));
+    const int64_t least = lasting ? MAX(TUNE(GROUP_WORK) / (data->d / 2 + CENTER_OVERHEAD), TUNE(MIN_GROUP)) : 256;
+    const int64_t groups = MIN(most, MAX(1, (k + least / 2) / least));
+    return MIN(round_up(divide_up(k, groups), GROUP_STEP), k);
 }
 
 enum {

@@ -1,0 +1,75 @@
+/* For filter.c: bounds on a true distance, from its estimate by sketches.
+ *
+ * Let x and c be a row and a centre in the frame, at distance D, after any pulling in or zeroing.
+ * Let their sketches be at distance R, and A = |x|.
+ *
+ * 1. Each value is rounded by at most 0.501 of SKETCH_STEPS, so a sketch's direction is off by an
+ *    angle t with sin t <= 0.501 sqrt(d) / SKETCH_STEPS < 0.063, which makes t <= e = 0.51 sqrt(d) /
+ *    SKETCH_STEPS. The lengths are right, so the sketches differ from x and c as if the shorter
+ *    alone were turned, by at most 2e:
+ *        |D - R| <= 2e min(A, |c|).
+ * 2. The dot product is exact. With u = 2^-24, rounding the two steps and squares and the rest of
+ *    the estimate costs at most 2u (A^2 + |c|^2) + 10u A |c| + u R^2. Since |c| <= A + R, that is
+ *    below 24u A^2 + 10u R^2.
+ * 3. A key is an estimate with b low bits overwritten, which changes it by a factor within 2^(b-23)
+ *    of 1. `relative` is twice that, plus 64u. This covers the 10u above and the rounding of the
+ *    functions below, and leaves their results a factor of at least 8u from D: far more than the
+ *    rounding of canonical_scaled_square(). So a centre whose lower bound exceeds the upper bound
+ *    of another also loses to it in float64.
+ * 4. Zeroing moves each of x and c by less than SKETCH_FLOOR.
+ * 5. Pulling in can only shorten a distance. If A + D is under half of SKETCH_REACH, neither was
+ *    pulled in; otherwise there is no upper bound. */
+#ifndef KERNELS_ASSIGN_MARGINS_H
+#define KERNELS_ASSIGN_MARGINS_H
+
+#include "kernels/assign/sketch.h"
+#include "kernels/simd.h"
+
+#include <math.h>
+
+struct margins {
+    int32_t index_mask; /* the low bits of a key, which number a slot within its group */
+    float relative;
+    float turn; /* 2e */
+    float longest;
+};
+
+INLINE struct margins margins_of(const struct panel *panel)
+{
+    const int32_t indices = 1 << (64 - __builtin_clzll((uint64_t)(panel->group_size - 1) | 1));
+    const float columns = 2 * (float)(panel->sketches.width - FIRST_PAIR_WORD);
+    return (struct margins){indices - 1, (float)indices * 0x1p-22F + 0x1p-18F,
+                            1.02F / SKETCH_STEPS * sqrtf(columns), panel->longest};
+}
+
+INLINE vreal distance_error(vreal lengths, struct margins margins)
+{
+    return margins.turn * minimum(lengths, splat(margins.longest)) + (float)(3 * SKETCH_FLOOR);
+}
+
+INLINE vreal square_error(vreal lengths)
+{
+    return 0x1.8p-20F * lengths * lengths;
+}
+
+INLINE vreal at_least(vreal keys, vreal lengths, struct margins margins)
+{
+    const vreal squares = keys * (1 - margins.relative) - square_error(lengths);
+    return square_root(maximum(squares, splat(0))) - distance_error(lengths, margins);
+}
+
+INLINE vreal at_most(vreal keys, vreal lengths, struct margins margins)
+{
+    const vreal squares = maximum(keys, splat(0)) * (1 + margins.relative) + square_error(lengths);
+    const vreal bounds = square_root(squares) + distance_error(lengths, margins);
+    return if_less(lengths + bounds, splat(SKETCH_REACH / 2), bounds, splat(INFINITY));
+}
+
+/* The estimate above which a centre is sure to be farther than `distances`. */
+INLINE vreal ceiling_for(vreal distances, vreal lengths, struct margins margins)
+{
+    const vreal reach = distances + distance_error(lengths, margins);
+    return (reach * reach + square_error(lengths)) * (1 + 2 * margins.relative);
+}
+
+#endif
