@@ -10,6 +10,7 @@ public_headers = files(
   'clustr/kmeans.h',
   'clustr/linkage.h',
   'clustr/mst.h',
+  'clustr/score.h',
   'clustr/spectral.h',
 )
 install_headers(public_headers, subdir: 'clustr')

@@ -17,6 +17,7 @@
 #include <clustr/kmeans.h>
 #include <clustr/linkage.h>
 #include <clustr/mst.h>
+#include <clustr/score.h>
 #include <clustr/spectral.h>
 
 #endif

@@ -16,6 +16,8 @@
 
 /* For helpers that must dissolve into their caller, so that constant arguments unroll loops. */
 #define INLINE static inline __attribute__((always_inline))
+/* For an array that is faster to read again than to hold in registers or take out of a vector. */
+#define KEEP_IN_MEMORY(array) __asm__ volatile("" : "+m"(array))
 #define UNROLL _Pragma("GCC unroll 32")
 
 #if KERNEL_BITS == 32
@@ -119,7 +121,7 @@ INLINE void scatter(real *table, const int32_t *indices, vreal vector)
 {
     real values[LANES];
     store(values, vector);
-    __asm__("" : "+m"(values)); /* reading them back is faster than taking the vector apart */
+    KEEP_IN_MEMORY(values);
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
         table[indices[lane]] = values[lane];
@@ -254,11 +256,11 @@ INLINE int64_t append_lanes(int32_t *list, int64_t length, unsigned lanes, int32
 }
 
 #if KERNEL_BITS == 32
-/* Four words from each of rows[0], rows[4], rows[8] and so on, side by side. */
-INLINE vint load_quartets(const int32_t *const *rows, int64_t offset)
+/* Four words from base + offsets[0], base + offsets[4] and so on, side by side. */
+INLINE vint load_quartets(const int32_t *base, const int32_t *offsets)
 {
 #if defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
-#define QUARTET(i) _mm_loadu_si128((const __m128i *)(rows[4 * (i)] + offset))
+#define QUARTET(i) _mm_loadu_si128((const __m128i *)(base + offsets[4 * (i)]))
 #endif
 #if defined(KERNEL_AVX512)
     __m512i all = _mm512_inserti32x4(_mm512_castsi128_si512(QUARTET(0)), QUARTET(1), 1);
@@ -267,7 +269,7 @@ INLINE vint load_quartets(const int32_t *const *rows, int64_t offset)
 #elif defined(KERNEL_AVX2)
     return (vint)_mm256_inserti128_si256(_mm256_castsi128_si256(QUARTET(0)), QUARTET(1), 1);
 #else
-    return load_ints(rows[0] + offset);
+    return load_ints(base + offsets[0]);
 #endif
 }
 
@@ -281,15 +283,52 @@ INLINE vint interleave(vint a, vint b, int upper)
 #endif
 }
 
-/* Lane i of words[j] becomes rows[i][offset + j]. */
-INLINE void load_transposed(const int32_t *const rows[LANES], int64_t offset, vint words[4])
+/* Transposes each four lanes of four vectors. */
+INLINE void transpose_quartets(const vint quartets[4], vint words[4])
 {
-    const vint quartets[4] = {load_quartets(rows, offset), load_quartets(rows + 1, offset),
-                              load_quartets(rows + 2, offset), load_quartets(rows + 3, offset)};
     UNROLL
     for (int j = 0; j < 4; j++)
         words[j] = interleave(interleave(quartets[0], quartets[2], j / 2),
                               interleave(quartets[1], quartets[3], j / 2), j % 2);
+}
+
+/* Lane i of words[j] becomes base[offsets[i] + j], for four words. */
+INLINE void load_four_transposed(const int32_t *base, const int32_t offsets[LANES], vint words[4])
+{
+    const vint quartets[4] = {load_quartets(base, offsets), load_quartets(base, offsets + 1),
+                              load_quartets(base, offsets + 2), load_quartets(base, offsets + 3)};
+    transpose_quartets(quartets, words);
+}
+
+/* The same for LANES words. */
+INLINE void load_transposed(const int32_t *base, const int32_t offsets[LANES], vint words[LANES])
+{
+#if defined(KERNEL_AVX512)
+    vint quartets[4][4];
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+        __m512i whole[4];
+        UNROLL
+        for (int j = 0; j < 4; j++)
+            whole[j] = (__m512i)load_ints(base + offsets[i + 4 * j]);
+        const __m512i halves[4] = {_mm512_shuffle_i32x4(whole[0], whole[1], 0x44),
+                                   _mm512_shuffle_i32x4(whole[2], whole[3], 0x44),
+                                   _mm512_shuffle_i32x4(whole[0], whole[1], 0xee),
+                                   _mm512_shuffle_i32x4(whole[2], whole[3], 0xee)};
+        UNROLL
+        for (int j = 0; j < 4; j += 2) {
+            quartets[j][i] = (vint)_mm512_shuffle_i32x4(halves[j], halves[j + 1], 0x88);
+            quartets[j + 1][i] = (vint)_mm512_shuffle_i32x4(halves[j], halves[j + 1], 0xdd);
+        }
+    }
+    UNROLL
+    for (int j = 0; j < 4; j++)
+        transpose_quartets(quartets[j], words + 4 * j);
+#else
+    UNROLL
+    for (int j = 0; j < LANES; j += 4)
+        load_four_transposed(base + j, offsets, words + j);
+#endif
 }
 
 /* A lane of `a` and of `b` holds two 16-bit integers. Adds the dot product of the two pairs. */

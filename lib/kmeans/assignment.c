@@ -52,7 +52,7 @@ static void sketch_centers(void *argument, struct span span)
     const struct assignment *assignment = argument;
     for (int64_t slot = span.begin; slot < span.end; slot++)
         clu_panel_put(&assignment->panel, assignment->data, slot,
-                         assignment->centers + assignment->center_of[slot] * assignment->data->d, 1);
+                      assignment->centers + assignment->center_of[slot] * assignment->data->d, 1);
 }
 
 clustr_status clu_assignment_create(clustr_context *context, const struct dataset *data,

@@ -17,8 +17,8 @@ struct assignment {
     int32_t *center_of; /* each slot, and -1 for the one after the last */
     struct bounds bounds;
     struct drifts drifts;
-    double *leaps; /* how far each centre last moved */
-    double effort; /* in the last pass, the share of rows and groups that was scanned */
+    double *leaps;      /* how far each centre last moved */
+    double effort;      /* in the last pass, the share of rows and groups that was scanned */
     struct desk *desks; /* one for each worker */
 };
 

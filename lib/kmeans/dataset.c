@@ -103,7 +103,8 @@ static clustr_status sketch_points(clustr_context *context, struct dataset *data
 static int64_t block_size(const clustr_context *context, const struct view *points, int64_t k)
 {
     const int64_t prompt = (int64_t)(BLOCK_PRODUCTS / (double)k / (double)(points->d + 16));
-    const int64_t shared = divide_up(points->n, context->workers > 1 ? BLOCKS_PER_WORKER * context->workers : 1);
+    const int64_t shared =
+        divide_up(points->n, context->workers > 1 ? BLOCKS_PER_WORKER * context->workers : 1);
     return round_up(MIN(MAX(MIN(prompt, shared), MIN_BLOCK_ROWS), BLOCK_ROWS), MAX_TILE_ROWS);
 }
 

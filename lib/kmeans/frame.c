@@ -28,7 +28,8 @@ static clustr_status draw_sample(clustr_context *context, const struct reader *r
     sample->count = MIN(MAX(total / SAMPLE_DIVISOR, MIN_SAMPLE), MAX_SAMPLE);
     sample->d = reader->view.d;
     for (int64_t i = 0; i < sample->count; i++)
-        rows[i] = own_row(reader, (i * total + random_below(0, (uint64_t)i, total)) / sample->count);
+        rows[i] =
+            own_row(reader, (i * total + random_below(0, (uint64_t)i, total)) / sample->count);
     ALLOCATE(context, sample->rows, sample->count * sample->d);
     TRY(clu_reader_share(context, reader, rows, sample->count, sample->rows));
     for (int64_t i = 0; i < sample->count * sample->d; i++)
@@ -66,7 +67,8 @@ static double typical_distance(struct sample *sample)
     struct keyed spare[MAX_SAMPLE];
     int64_t count = 0;
     for (int64_t i = 0; i < sample->count; i++) {
-        sample->distances[i] = canonical_distance(sample->rows + i * sample->d, sample->anchor, sample->d);
+        sample->distances[i] =
+            canonical_distance(sample->rows + i * sample->d, sample->anchor, sample->d);
         sorted[count] = (struct keyed){double_to_ordered(sample->distances[i]), i};
         count += sample->distances[i] > 0;
     }

@@ -1,26 +1,27 @@
 #include "kmeans/grouping.h"
 
 #include "base/sort.h"
-#include <stdlib.h>
 
 enum {
     /* A group is as many centres as make this much work, counted in pairs of columns: smaller
      * groups are skipped more often, but each costs a bound to keep for every row. */
-    GROUP_WORK = 256,
+    GROUP_WORK = 512,
     CENTER_OVERHEAD = 5,
-    MIN_GROUP = 16,
+    MIN_GROUP = 32,
     GROUP_STEP = 8, /* whole tiles */
     MAX_GROUPS = 64,
     /* What the rest leaves of the 64 bytes a row that we may use beyond the input's size. */
     SPARE_BYTES = 24
 };
-#define TUNE(x) (getenv(#x) ? atoi(getenv(#x)) : x)
+
 int64_t clu_group_size(const struct dataset *data, int64_t k, bool lasting)
 {
-    const int64_t element = data->reader.view.type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
+    const int64_t element =
+        data->reader.view.type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
     const int64_t spare = SPARE_BYTES + (element - (int64_t)sizeof(int16_t)) * data->d;
-    const int64_t most = MIN((lasting ? spare : SPARE_BYTES) / (int64_t)sizeof(float), TUNE(MAX_GROUPS));
-    const int64_t least = lasting ? MAX(TUNE(GROUP_WORK) / (data->d / 2 + CENTER_OVERHEAD), TUNE(MIN_GROUP)) : 256;
+    const int64_t most = MIN((lasting ? spare : SPARE_BYTES) / (int64_t)sizeof(float), MAX_GROUPS);
+    const int64_t least =
+        lasting ? MAX(GROUP_WORK / (data->d / 2 + CENTER_OVERHEAD), MIN_GROUP) : 256;
     const int64_t groups = MIN(most, MAX(1, (k + least / 2) / least));
     return MIN(round_up(divide_up(k, groups), GROUP_STEP), k);
 }

@@ -57,8 +57,7 @@ clustr_status clu_reader_open(clustr_context *context, const char *name, const s
         .spherical = metric == CLUSTR_COSINE,
         .kernels = rows_kernels(context->max_isa, view->type),
         .zeros = zeros};
-    ALLOCATE(context, reader->buffers,
-             context->workers * buffer_size(view->d));
+    ALLOCATE(context, reader->buffers, context->workers * buffer_size(view->d));
     return reader->spherical ? find_lengths(context, reader) : CLUSTR_OK;
 }
 

@@ -10,7 +10,7 @@ struct hearing {
     struct referee referee;
     const struct assignment *assignment;
     struct span block;
-    int16_t places[BLOCK_ROWS];          /* of each doubtful row in their list */
+    int16_t places[BLOCK_ROWS];           /* of each doubtful row in their list */
     struct contender leaders[BLOCK_ROWS]; /* in that order */
 };
 
@@ -37,8 +37,9 @@ static void contend(struct hearing *hearing, int32_t row, struct contender conte
     }
     if (loser.slot < 0)
         return;
-    float *lower = lower_bound(assignment->bounds, assignment->panel.groups, hearing->block.begin + row,
-                               loser.slot / (int32_t)assignment->panel.group_size);
+    float *lower =
+        lower_bound(assignment->bounds, assignment->panel.groups, hearing->block.begin + row,
+                    loser.slot / (int32_t)assignment->panel.group_size);
     *lower = MIN(*lower, round_outward(frame_distance(assignment, loser), -1));
 }
 
@@ -58,7 +59,8 @@ static void judge(struct referee *referee, const int32_t *rows, const int32_t *s
         if (scale != 1)
             exact_squares(assignment->data, worker, pairings + i, 1, assignment->centers, scale,
                           squares + i);
-        contend(hearing, rows[i], (struct contender){squares[i], scale, slots[i], pairings[i].center});
+        contend(hearing, rows[i],
+                (struct contender){squares[i], scale, slots[i], pairings[i].center});
     }
 }
 
@@ -66,7 +68,8 @@ void clu_settle_doubts(const struct assignment *assignment, struct span block,
                        struct verdicts *verdicts)
 {
     const struct row_list *doubtful = &verdicts->doubtful;
-    const struct bounds bounds = bounds_from(assignment->bounds, assignment->panel.groups, block.begin);
+    const struct bounds bounds =
+        bounds_from(assignment->bounds, assignment->panel.groups, block.begin);
     struct hearing hearing;
     hearing.referee.judge = judge;
     hearing.assignment = assignment;
@@ -75,10 +78,11 @@ void clu_settle_doubts(const struct assignment *assignment, struct span block,
         hearing.places[doubtful->rows[i]] = (int16_t)i;
         hearing.leaders[i] = (struct contender){.scale = 0, .slot = -1};
     }
-    assignment->data->filter->shortlist(block_of(assignment->data, block), &assignment->panel, bounds,
-                                        doubtful, &hearing.referee);
+    assignment->data->filter->shortlist(block_of(assignment->data, block), &assignment->panel,
+                                        bounds, doubtful, &hearing.referee);
     for (int64_t i = 0; i < doubtful->count; i++) {
         verdicts->slots[doubtful->rows[i]] = hearing.leaders[i].slot;
-        bounds.upper[doubtful->rows[i]] = round_outward(frame_distance(assignment, hearing.leaders[i]), 1);
+        bounds.upper[doubtful->rows[i]] =
+            round_outward(frame_distance(assignment, hearing.leaders[i]), 1);
     }
 }

@@ -62,7 +62,8 @@ struct verdicts {
 
 /* Takes rows and slots that only float64 can rule out, a few at a time and in no order. */
 struct referee {
-    void (*judge)(struct referee *referee, const int32_t *rows, const int32_t *slots, int64_t count);
+    void (*judge)(struct referee *referee, const int32_t *rows, const int32_t *slots,
+                  int64_t count);
 };
 
 enum {

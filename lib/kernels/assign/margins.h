@@ -4,8 +4,8 @@
  * Let their sketches be at distance R, and A = |x|.
  *
  * 1. Each value is rounded by at most 0.501 of SKETCH_STEPS, so a sketch's direction is off by an
- *    angle t with sin t <= 0.501 sqrt(d) / SKETCH_STEPS < 0.063, which makes t <= e = 0.51 sqrt(d) /
- *    SKETCH_STEPS. The lengths are right, so the sketches differ from x and c as if the shorter
+ *    angle t with sin t <= 0.501 sqrt(d) / SKETCH_STEPS < 0.063, which makes t <= e = 0.51 sqrt(d)
+ * / SKETCH_STEPS. The lengths are right, so the sketches differ from x and c as if the shorter
  *    alone were turned, by at most 2e:
  *        |D - R| <= 2e min(A, |c|).
  * 2. The dot product is exact. With u = 2^-24, rounding the two steps and squares and the rest of

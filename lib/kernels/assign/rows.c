@@ -120,8 +120,11 @@ INLINE double round_row(int64_t d, const double *row, const double *origin, doub
     if (d >= WIDE_LANES) {
         vdouble squares = {0};
         for (; j + WIDE_LANES <= d; j += WIDE_LANES) {
-            const vdouble whole = (load_doubles(row + j) - load_doubles(origin + j)) * scale * factor + rounder - rounder;
-            const vshort narrow = __builtin_convertvector(__builtin_convertvector(whole, vwhole), vshort);
+            const vdouble whole =
+                (load_doubles(row + j) - load_doubles(origin + j)) * scale * factor + rounder -
+                rounder;
+            const vshort narrow =
+                __builtin_convertvector(__builtin_convertvector(whole, vwhole), vshort);
             memcpy(out + j / 2, &narrow, sizeof narrow);
             squares += whole * whole;
         }

@@ -27,33 +27,86 @@ INLINE void pad_list(struct row_list *list)
         store_ints(list->rows + list->count + v * LANES, last);
 }
 
-/* Packs one vector of the rows at the head of `list`, and prefetches those a tile further on. */
-static void pack_vector(struct sketches rows, const int32_t *list, tile_word *tile, int vector)
+INLINE void store_words(tile_word *tile, int vector, const vint *words, int count)
 {
-    const int32_t *starts[LANES];
+    UNROLL
+    for (int i = 0; i < count; i++)
+        tile[i][vector] = words[i];
+}
+
+/* The offsets of a block's words fit 31 bits. */
+static void pack_long(const struct sketches *sketches, vint rows, vint next_rows, tile_word *tile,
+                      int vector)
+{
+    const int64_t width = sketches->width;
+    const int32_t *base = &sketches->words->bits;
+    int32_t offsets[2][LANES];
+    store_ints(offsets[0], rows * (int32_t)width);
+    store_ints(offsets[1], next_rows * (int32_t)width);
+    vint words[LANES];
+    int64_t word = 0;
+    for (; word + LANES <= width; word += LANES) {
+        KEEP_IN_MEMORY(offsets);
+        load_transposed(base + word, offsets[0], words);
+        store_words(tile + word, vector, words, LANES);
+        const int32_t *some = offsets[1] + word % LINE_WORDS * LANES / LINE_WORDS;
+        UNROLL
+        for (int lane = 0; lane < LANES * LANES / LINE_WORDS; lane++)
+            __builtin_prefetch(base + word / LINE_WORDS * LINE_WORDS + some[lane], 0, 2);
+    }
+    for (; word < width; word += 4) {
+        KEEP_IN_MEMORY(offsets);
+        load_four_transposed(base + word, offsets[0], words);
+        store_words(tile + word, vector, words, 4);
+    }
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
-        starts[lane] = &rows.words[list[lane] * rows.width].bits;
-    for (int64_t word = 0; word < rows.width; word += 4) {
+        __builtin_prefetch(base + width - 1 + offsets[1][lane], 0, 2);
+}
+
+static void pack_short(const struct sketches *sketches, vint rows, tile_word *tile, int vector)
+{
+    const int64_t width = sketches->width;
+    const int32_t *base = &sketches->words->bits;
+    int32_t offsets[LANES];
+    store_ints(offsets, rows * (int32_t)width);
+    for (int64_t word = 0; word < width; word += 4) {
         vint words[4];
-        load_transposed(starts, word, words);
-        UNROLL
-        for (int i = 0; i < 4; i++)
-            tile[word + i][vector] = words[i];
-        if (rows.width <= LINE_WORDS / 2)
-            continue;
-        UNROLL
-        for (int i = 0; i < LANES / 4; i++) {
-            const int32_t ahead = list[TILE_ROWS + word % LINE_WORDS / 4 * (LANES / 4) + i];
-            __builtin_prefetch(rows.words + ahead * rows.width + word);
-        }
+        KEEP_IN_MEMORY(offsets);
+        load_four_transposed(base + word, offsets, words);
+        store_words(tile + word, vector, words, 4);
     }
 }
 
-INLINE void pack(int vectors, struct sketches rows, const int32_t *list, tile_word *tile)
+/* Packs a vector of a block's rows into its room, and prefetches others if they are long. */
+INLINE void pack(const struct block *block, int vector, vint rows, vint next_rows)
 {
-    for (int v = 0; v < vectors; v++)
-        pack_vector(rows, list + v * LANES, tile, v);
+    if (block->rows.width < LINE_WORDS)
+        pack_short(&block->rows, rows, block->room, vector);
+    else
+        pack_long(&block->rows, rows, next_rows, block->room, vector);
+}
+
+INLINE void pack_listed(const struct block *block, int vectors, const int32_t *list)
+{
+    for (int v = 0; v < vectors; v++, list += LANES)
+        pack(block, v, load_ints(list), load_ints(list + vectors * LANES));
+}
+
+/* Lanes past the end of the block repeat its last row. */
+INLINE void pack_run(const struct block *block, int vector, int32_t first)
+{
+    const vint rows = lane_numbers() + first;
+    const vint past = rows - (int32_t)(block->count - 1);
+    pack(block, vector, rows - (past & (past > 0)), rows + TILE_ROWS);
+}
+
+/* Short sketches are fetched a whole vector of rows at a time. */
+INLINE void prefetch_run(const struct block *block, int64_t first)
+{
+    const int64_t width = block->rows.width;
+    for (int64_t word = 0; width < LINE_WORDS && word < LANES * width; word += LINE_WORDS)
+        __builtin_prefetch(block->rows.words + first * width + word, 0, 2);
 }
 
 /* From `vectors` of a tile's rows to `count` centres, from `slot` on. */
