@@ -103,7 +103,7 @@ class Contest:
         }
         peers = [scores[name] for name in self.case.peers if name in scores]
         for name in scores.keys() - self.case.yardsticks.keys():
-            if peers and not self.case.accept(scores[name], min(peers)):
+            if peers and not self.case.accept(scores[name], peers[0]):
                 self.outcomes[name].fault = f"{self.family.score_name} not accepted"
 
     def _retire(self, name: str, fault: str) -> None:

@@ -50,11 +50,12 @@ class Case:
     name: str
     make: Maker
     ours: Contender
-    # The likely winner first: the others are stopped once it has clearly beaten them.
+    # The likely winner first: the others are stopped once it has clearly beaten them. The first
+    # that finishes sets the standard for scores.
     peers: dict[str, Contender]
     # Of a job's result, lower being better. It raises if the result is malformed.
     score: Callable[[Data, Any], float]
-    # Whether a score is good enough for its time to count, given the best among the peers.
+    # Whether a score is good enough for its time to count, given the standard.
     accept: Callable[[float, float], bool]
     # Run once for their score; their time is no target.
     yardsticks: dict[str, Contender] = field(default_factory=dict)
@@ -99,9 +100,9 @@ def fastest(outcomes: dict[str, Outcome], names: list[str]) -> str | None:
 
 
 def at_most(excess: float) -> Callable[[float, float], bool]:
-    """Accepts a score up to this share above the best."""
-    return lambda score, best: score <= best * (1 + excess)
+    """Accepts a score up to this share above the standard."""
+    return lambda score, standard: score <= standard * (1 + excess)
 
 
 def equal_within(tolerance: float) -> Callable[[float, float], bool]:
-    return lambda score, best: abs(score - best) <= tolerance * abs(best)
+    return lambda score, standard: abs(score - standard) <= tolerance * abs(standard)
