@@ -30,16 +30,3 @@ def child_environment():
         "PYTHONPATH": str(ROOT / "bindings/python"),
         "LD_LIBRARY_PATH": f"{BUILD / 'lib'}:{BUILD / 'lib/mpi'}",
     }
-
-
-@pytest.fixture(scope="session")
-def public_data():
-    """Gives the path of a public data file, or skips the test where it is absent."""
-
-    def find(name):
-        path = Path(os.environ.get("CLUSTR_TEST_DATA", ROOT.parent / "shared/data"), name)
-        if not path.exists():
-            pytest.skip(f"no public data: {name}")
-        return path
-
-    return find
