@@ -1,0 +1,206 @@
+/* Telling what a file holds, and handing it to the reader for that. */
+#include "read/formats.h"
+
+#include <math.h>
+#include <strings.h>
+
+enum format {
+    TABLE,
+    EDGE_LIST,
+    KONECT,
+    MATRIX_MARKET,
+    METIS
+};
+
+static struct span ending_of(const char *path)
+{
+    size_t length = strlen(path);
+    length -= length > 3 && strcasecmp(path + length - 3, ".gz") == 0 ? 3 : 0;
+    const char *dot = memrchr(path, '.', length);
+    return dot ? (struct span){dot + 1, (size_t)(path + length - dot - 1)} : span_of("");
+}
+
+static bool begins(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static enum format format_in_comments(struct source *source)
+{
+    char head[2048] = {0};
+    const struct span text = source_peek(source, 0);
+    memcpy(head, text.text, MIN(text.length, sizeof head - 1));
+    if (begins(head + strspn(head, " \t%"), "MatrixMarket"))
+        return MATRIX_MARKET;
+    if (begins(head, "% bip "))
+        fail("%s: in a bipartite KONECT graph one number names two vertices; give the two sides "
+             "ids of their own and remove line 1",
+             source->name);
+    if (begins(head, "% sym ") || begins(head, "% asym "))
+        return KONECT;
+    char *rest = head;
+    for (const char *line; (line = strsep(&rest, "\n")) && *line == '#';)
+        if (begins(line, "# Nodes:") || strstr(line, "FromNodeId") ||
+            begins(line, "# Directed graph") || begins(line, "# Undirected graph"))
+            return EDGE_LIST;
+    return TABLE;
+}
+
+static enum format format_of(struct source *source, const char *path, enum form form)
+{
+    const struct span ending = ending_of(path);
+    const enum format declared = format_in_comments(source);
+    if (declared == MATRIX_MARKET || is_one_of(ending, "mtx"))
+        return MATRIX_MARKET;
+    if (form == POINTS)
+        return TABLE;
+    if (declared != TABLE)
+        return declared;
+    if (is_one_of(ending, "graph|mgraph|metis"))
+        return METIS;
+    return form == EDGES || is_one_of(ending, "edges|edgelist|konect") ? EDGE_LIST : TABLE;
+}
+
+static bool is_symmetric_with_zero_diagonal(const clustr_matrix *view)
+{
+    if (view->rows != view->columns || view->rows < 2)
+        return false;
+    for (int64_t i = 0; i < view->rows; i++)
+        for (int64_t j = 0; j <= i; j++) {
+            const double lower = value_at(view, i, j);
+            const double upper = value_at(view, j, i);
+            if (i == j ? fabs(lower) > 1e-6 * fabs(value_at(view, i, i == 0))
+                       : fabs(lower - upper) > 1e-6 * fabs(lower))
+                return false;
+        }
+    return true;
+}
+
+static bool starts_with_two_integers(const clustr_matrix *view)
+{
+    if (view->columns != 2 && view->columns != 3)
+        return false;
+    for (int64_t row = 0; row < view->rows; row++)
+        for (int64_t column = 0; column < 2; column++)
+            if (value_at(view, row, column) != floor(value_at(view, row, column)))
+                return false;
+    return view->rows > 0;
+}
+
+static void refuse_ambiguous_points(const struct reading *reading, struct input *input)
+{
+    if (reading->form || input->shape.form != POINTS)
+        return;
+    view_values(input);
+    if (reading->command == LINKAGE && is_symmetric_with_zero_diagonal(&input->view))
+        fail("%s is a symmetric square with a zero diagonal; say --input distances, or --input "
+             "points if its rows are points",
+             input->name);
+    if (reading->command == SPECTRAL && !input->shape.has_header &&
+        strings_count(&input->names) == 0 && starts_with_two_integers(&input->view))
+        fail("%s could be edges or points; say --input edges or --input points", input->name);
+}
+
+static void refuse_ambiguous_layout(const struct layout *layout, const struct reading *reading)
+{
+    if (reading->form || reading->command == KMEANS)
+        return;
+    if (layout->triangular && reading->command == LINKAGE)
+        fail("%s looks like a triangle of distances; if it is, say --input distances",
+             layout->name);
+    if (strings_count(&layout->header) == 0 && (layout->width == 2 || layout->width == 3) &&
+        layout->columns[0].content >= TEXT && layout->columns[1].content >= TEXT)
+        fail("%s could be edges between names, or points; say --input edges or --input points",
+             layout->name);
+}
+
+/* A header such as "person,friend" looks like an edge whose two names never come again. */
+static bool starts_with_lone_pair(const struct input *input)
+{
+    const clustr_edge *edges = ITEMS(input->edges, clustr_edge);
+    if (input->shape.edges < 3 || input->shape.weighted || edges[0].u >= 0 || edges[0].v >= 0)
+        return false;
+    for (const clustr_edge *edge = edges + 1; edge < edges + input->shape.edges; edge++)
+        if (MIN(edge->u, edge->v) <= MAX(edges[0].u, edges[0].v))
+            return false;
+    return true;
+}
+
+static void refuse_doubtful_header(const struct layout *layout, const struct reading *reading,
+                                   const struct input *input)
+{
+    const bool doubtful = input->shape.form == EDGES
+                              ? layout->separator != BLANKS && starts_with_lone_pair(input)
+                              : layout->starts_with_labels;
+    if (doubtful && !reading->header && !input->shape.has_header)
+        fail("%s: line %" PRId64 " could be column names or data; say --header yes or --header no",
+             input->name, layout->first_line);
+}
+
+static void read_table(struct source *source, enum format format, const struct reading *reading,
+                       struct input *input)
+{
+    struct layout layout = find_layout(source, reading, format != TABLE);
+    const bool edges = format != TABLE || (!reading->form && has_edge_header(&layout));
+    if (!edges)
+        refuse_ambiguous_layout(&layout, reading);
+    if (layout.width > 0) {
+        /* After its weight, KONECT has a time. */
+        struct selection selection = edges ? select_edges(&layout, reading, format == KONECT, input)
+                                           : select_points(&layout, reading, input);
+        read_rows(source, &layout, &selection, reading, input);
+        free_selection(&selection);
+    }
+    refuse_ambiguous_points(reading, input);
+    refuse_doubtful_header(&layout, reading, input);
+    if (layout.titles > 0)
+        strings_add_format(&input->notes, "title rows passed over: %" PRId64, layout.titles);
+    free_layout(&layout);
+}
+
+static void read_file(const char *path, const struct reading *reading, struct input *input)
+{
+    struct source source;
+    source_open(&source, path, reading->encoding);
+    input->name = source.name;
+    const enum format format =
+        source.is_npy ? TABLE : format_of(&source, path, (enum form)reading->form);
+    if (source.is_npy) {
+        read_npy(&source, reading, input);
+        refuse_ambiguous_points(reading, input);
+    } else if (format == MATRIX_MARKET) {
+        read_matrix_market(&source, reading, input);
+    } else if (format == METIS) {
+        read_metis(&source, input);
+    } else if (format == TABLE && (reading->form == DISTANCES || reading->form == AFFINITIES)) {
+        read_square(&source, reading, input);
+    } else {
+        read_table(&source, format, reading, input);
+    }
+    source_close(&source);
+}
+
+struct file_reader {
+    char *const *paths;
+    struct reading reading;
+    struct input *parts;
+};
+
+static void read_one(void *argument, int64_t index)
+{
+    const struct file_reader *reader = argument;
+    read_file(reader->paths[index], &reader->reading, &reader->parts[index]);
+}
+
+void read_files(char *const *paths, int64_t count, const struct reading *reading,
+                struct input *input)
+{
+    struct file_reader reader = {paths, *reading, NEW(struct input, count)};
+    reader.reading.threads = MAX(1, reading->threads / MAX(count, 1));
+    run_tasks(count, reading->threads, read_one, &reader);
+    *input = (struct input){0};
+    for (int64_t i = 0; i < count; i++)
+        append_input(input, &reader.parts[i]);
+    free(reader.parts);
+    view_values(input);
+}

@@ -1,0 +1,174 @@
+/* One row of a table in any form: as a point, as an edge, or as an error that says where. */
+#include "read/rows.h"
+
+#include <math.h>
+
+static _Noreturn void fail_on_cell(const struct records *records, int64_t column, const char *name,
+                                   const char *advice)
+{
+    const struct span cell = records->cells[column];
+    const char *fault = "is not a number";
+    if (cell_type(cell) == CELL_MISSING)
+        fault = "is a missing value";
+    else if (cell_type(cell) == CELL_NUMBER)
+        fault =
+            "is not a plain finite number (for decimal commas or thousands marks, see --decimal)";
+    fail_at(records, ", column %" PRId64 "%s%.60s%s: '%.*s' %s%s", column + 1, *name ? " (" : "",
+            name, *name ? ")" : "", SHOWN(cell), fault, advice);
+}
+
+static inline bool parse_finite(struct span cell, struct notation notation, double *value)
+{
+    return parse_real(cell, notation, value) && isfinite(*value);
+}
+
+double number_at(const struct records *records, int64_t column, const char *name,
+                 struct notation notation)
+{
+    double value;
+    if (!parse_finite(records->cells[column], notation, &value))
+        fail_on_cell(records, column, name, "");
+    return value;
+}
+
+double weight_at(const struct records *records, int64_t column, struct notation notation)
+{
+    const double weight = number_at(records, column, "", notation);
+    if (weight < 0)
+        fail_at(records,
+                ", column %" PRId64 ": '%.*s' is negative, which no edge of a graph can be",
+                column + 1, SHOWN(records->cells[column]));
+    return weight;
+}
+
+static const char *heading_of(const struct layout *layout, int64_t column)
+{
+    return strings_count(&layout->header) > 0 ? strings_at(&layout->header, column) : "";
+}
+
+static bool has_width(const struct records *records, int64_t width)
+{
+    return records->count <= width && records->width >= width;
+}
+
+/* #1 or %fat can name a row, if the first column is for names and the rest of the row fits. */
+static bool is_comment(const struct layout *layout, const struct records *records)
+{
+    if (layout->columns[0].content == NUMBERS || !has_width(records, layout->width))
+        return true;
+    for (int64_t column = 1; column < layout->width; column++)
+        if (layout->columns[column].content == NUMBERS &&
+            cell_type(records->cells[column]) == CELL_TEXT)
+            return true;
+    return false;
+}
+
+static void check_width(const struct layout *layout, const struct records *records)
+{
+    if (!has_width(records, layout->width))
+        fail_at(records, "it has %" PRId64 " field%s where the table has %" PRId64 "%s",
+                records->width, records->width == 1 ? "" : "s", layout->width,
+                records->has_quotes ? "; look for a stray quote or separator" : "");
+}
+
+static void check_unused(const struct selection *selection, const struct records *records)
+{
+    for (int64_t i = 0; i < LENGTH(selection->unused, int64_t); i++) {
+        const int64_t column = ITEMS(selection->unused, int64_t)[i];
+        if (column < records->count && is_numeric(cell_type(records->cells[column])))
+            fail_at(records,
+                    ", column %" PRId64 ": a number, in a column whose first rows have none; take "
+                    "it or leave it with --columns",
+                    column + 1);
+    }
+}
+
+/* Returns false for a row that is to be dropped. */
+static bool parse_numbers(const struct table_reader *reader, const struct records *records,
+                          double *row)
+{
+    const struct buffer *columns = &reader->selection->numbers;
+    for (int64_t i = 0; i < LENGTH(*columns, int64_t); i++) {
+        const int64_t column = ITEMS(*columns, int64_t)[i];
+        if (parse_finite(records->cells[column], reader->layout->notation, &row[i]))
+            continue;
+        /* A number in another notation is not missing, and dropping those would skew the data. */
+        const bool droppable = cell_type(records->cells[column]) != CELL_NUMBER;
+        if (droppable && reader->drop_missing)
+            return false;
+        fail_on_cell(records, column, heading_of(reader->layout, column),
+                     droppable ? "; --drop-missing leaves such rows unlabelled" : "");
+    }
+    return true;
+}
+
+static void add_point(const struct table_reader *reader, const struct records *records,
+                      struct input *part)
+{
+    const struct selection *selection = reader->selection;
+    const size_t bytes = (size_t)LENGTH(selection->numbers, int64_t) * sizeof(double);
+    check_unused(selection, records);
+    if (selection->names != NO_COLUMN)
+        strings_add(&part->names, records->cells[selection->names]);
+
+    if (!parse_numbers(reader, records, buffer_extend(&part->values, bytes))) {
+        const int64_t place = part->shape.rows + LENGTH(part->dropped, int64_t);
+        PUSH(&part->dropped, int64_t) = place;
+        part->values.size -= bytes;
+        return;
+    }
+    if (selection->truth != NO_COLUMN)
+        strings_add(&part->classes, records->cells[selection->truth]);
+    part->shape.rows++;
+}
+
+/* NumPy writes vertex 12 as 1.2e+01, and pandas may write it as 12.0. */
+static bool is_whole_real(struct span cell, int64_t *id)
+{
+    double value;
+    const bool spelled = memchr(cell.text, '+', cell.length) ||
+                         (cell.length > 2 && memcmp(cell.text + cell.length - 2, ".0", 2) == 0);
+    if (!spelled || *cell.text == '+' || !parse_real(cell, PLAIN_NOTATION, &value) || value < 0 ||
+        value >= 0x1p53)
+        return false;
+    *id = (int64_t)value;
+    return (double)*id == value;
+}
+
+static inline int64_t vertex_at(const struct records *records, int64_t column, struct input *part)
+{
+    const struct span cell = records->cells[column];
+    int64_t id;
+    if (parse_natural(cell, &id) || is_whole_real(cell, &id))
+        return id;
+    if (cell.length == 0)
+        fail_at(records, ", column %" PRId64 ": the vertex is missing", column + 1);
+    strings_add(&part->names, cell);
+    return FIRST_NAMED + strings_count(&part->names) - 1;
+}
+
+static void add_edge(const struct table_reader *reader, const struct records *records,
+                     struct input *part)
+{
+    const struct selection *selection = reader->selection;
+    clustr_edge edge = {.u = vertex_at(records, selection->source, part), .weight = 1};
+    edge.v = vertex_at(records, selection->target, part);
+    if (part->shape.weighted)
+        edge.weight =
+            weight_at(records, *ITEMS(selection->numbers, int64_t), reader->layout->notation);
+    PUSH(&part->edges, clustr_edge) = edge;
+    part->shape.edges++;
+}
+
+void add_row(const struct table_reader *reader, const struct records *records, struct input *part)
+{
+    if (records->marked && is_comment(reader->layout, records)) {
+        part->shape.comments++;
+        return;
+    }
+    check_width(reader->layout, records);
+    if (part->shape.form == EDGES)
+        add_edge(reader, records, part);
+    else
+        add_point(reader, records, part);
+}

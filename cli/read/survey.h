@@ -1,0 +1,20 @@
+/* The first step to a layout: how wide a sample's table is, and what its columns hold. */
+#ifndef CLI_READ_SURVEY_H
+#define CLI_READ_SURVEY_H
+
+#include "read/layout.h"
+
+struct survey {
+    struct sample sample;
+    struct layout layout;
+    bool has_numbers;
+    int64_t numeric_columns;
+};
+
+/* `graph` says that the table is known to list edges. */
+void take_survey(struct survey *table, bool graph);
+
+/* Whether a row is as wide as the table, but for empty cells at its end. */
+bool fits(const struct survey *table, int64_t row);
+
+#endif
