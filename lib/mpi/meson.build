@@ -1,7 +1,9 @@
 # An MPI that pkg-config knows can be named in clustr-mpi.pc; with another, users compile by mpicc.
 mpi_requirement = ''
-foreach package : get_option('mpi').disabled() ? [] : ['ompi-c', 'mpich']
-  mpi = dependency(package, method: 'pkg-config', required: false)
+mpi_chosen = get_option('mpi_package') != ''
+mpi_packages = mpi_chosen ? [get_option('mpi_package')] : ['ompi-c', 'mpich']
+foreach package : get_option('mpi').disabled() ? [] : mpi_packages
+  mpi = dependency(package, method: 'pkg-config', required: mpi_chosen)
   if mpi.found()
     mpi_requirement = ', ' + package
     break
