@@ -58,6 +58,8 @@ static void fetch_ahead(const struct merger *merger, const struct keyed *edges)
 static clustr_status write_linkage(clustr_context *context, const struct forest *forest, int64_t n,
                                    double *linkage)
 {
+    if (!linkage)
+        return CLUSTR_OK;
     struct merger merger = {.n = n, .linkage = linkage};
     ALLOCATE(context, merger.sets, n);
     ALLOCATE(context, merger.clusters, n);
@@ -95,7 +97,7 @@ static clustr_status link_points(clustr_context *context, const clustr_matrix *p
     TRY(clu_view_import(context, "points", points, &view));
     TRY(clu_mst(context, &view, options, &forest));
     clu_export_forest(&forest, NULL, NULL, report);
-    return linkage ? write_linkage(context, &forest, view.total, linkage) : CLUSTR_OK;
+    return write_linkage(context, &forest, view.total, linkage);
 }
 
 clustr_status clustr_linkage(clustr_context *context, const clustr_matrix *points,
@@ -109,7 +111,7 @@ clustr_status clustr_linkage(clustr_context *context, const clustr_matrix *point
 static clustr_status link_tree(clustr_context *context, const clustr_edge *tree, int64_t count,
                                int64_t n, double *linkage)
 {
-    TRY(clu_check_items(context, linkage, n));
+    TRY(clu_check_items(context, n));
     if (count < 0 || count >= n)
         return INVALID(context,
                        "count is %" PRId64 "; a forest of %" PRId64 " items has fewer edges", count,

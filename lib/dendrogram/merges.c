@@ -2,13 +2,13 @@
 
 #include <clustr/linkage.h>
 
-clustr_status clu_check_items(clustr_context *context, const double *linkage, int64_t n)
+clustr_status clu_check_items(clustr_context *context, int64_t n)
 {
     if (n < 1)
         return INVALID(context, "n is %" PRId64 "; it must be at least 1", n);
     if (n > MAX_ROWS)
         return TOO_LARGE(context, "n is %" PRId64 "; the limit is %" PRId64, n, MAX_ROWS);
-    return n > 1 && !linkage ? INVALID(context, "linkage is NULL") : CLUSTR_OK;
+    return CLUSTR_OK;
 }
 
 static clustr_status check_child(clustr_context *context, struct merges merges, int64_t row,
@@ -28,7 +28,9 @@ static clustr_status check_child(clustr_context *context, struct merges merges, 
 
 clustr_status clu_check_merges(clustr_context *context, struct merges merges)
 {
-    TRY(clu_check_items(context, merges.linkage, merges.n));
+    TRY(clu_check_items(context, merges.n));
+    if (merges.n > 1 && !merges.linkage)
+        return INVALID(context, "linkage is NULL");
     bool *used;
     ALLOCATE_ZEROS(context, used, 2 * merges.n);
     for (int64_t i = 0; i < merges.n - 1; i++) {

@@ -17,8 +17,7 @@ struct merges {
     int64_t n;
 };
 
-/* Checks that n is in range, and that there is a matrix if n needs one. */
-clustr_status clu_check_items(clustr_context *context, const double *linkage, int64_t n);
+clustr_status clu_check_items(clustr_context *context, int64_t n);
 
 clustr_status clu_check_merges(clustr_context *context, struct merges merges);
 

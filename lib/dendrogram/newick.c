@@ -9,8 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    NUMBER_CAPACITY = 32,
-    STEPS_PER_HEARTBEAT = 1 << 12
+    NUMBER_CAPACITY = 32
 };
 
 struct writer {
@@ -18,6 +17,7 @@ struct writer {
     const char *const *names;
     char *text;
     int64_t capacity, length;
+    locale_t plain; /* the host's may write a decimal comma, which in Newick parts two children */
 };
 
 static void put(struct writer *writer, char letter)
@@ -57,9 +57,11 @@ static void put_name(struct writer *writer, int64_t item)
 static void put_length(struct writer *writer, double length)
 {
     char number[NUMBER_CAPACITY];
+    const locale_t hosts = uselocale(writer->plain);
     (void)snprintf(number, sizeof number, "%.15g", length);
     if (strtod(number, NULL) != length)
         (void)snprintf(number, sizeof number, "%.17g", length);
+    uselocale(hosts);
     put(writer, ':');
     put_text(writer, number);
 }
@@ -85,8 +87,7 @@ static clustr_status write_trees(clustr_context *context, struct writer *writer,
 {
     const struct merges merges = writer->merges;
     for (int64_t from = -1, at = root_of(merges), step = 0; at >= 0; step++) {
-        if (step % STEPS_PER_HEARTBEAT == 0)
-            TRY(clu_heartbeat(context));
+        TRY(heartbeat_at(context, step));
         int64_t next = parents[at];
         if (at < merges.n) {
             put_name(writer, at);
@@ -133,14 +134,11 @@ static clustr_status write_newick(clustr_context *context, struct writer writer,
     int64_t *parents;
     TRY(find_parents(context, writer.merges, &parents));
 
-    /* The host's locale may write a decimal comma, which in Newick parts two children. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
+    writer.plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!writer.plain)
         return FAIL(&context->error, CLUSTR_OUT_OF_MEMORY, "out of memory for a locale");
-    const locale_t hosts = uselocale(plain);
     const clustr_status status = write_trees(context, &writer, parents);
-    uselocale(hosts);
-    freelocale(plain);
+    freelocale(writer.plain);
 
     if (writer.capacity > 0)
         writer.text[MIN(writer.length, writer.capacity - 1)] = '\0';
@@ -153,6 +151,6 @@ clustr_status clustr_newick(clustr_context *context, const double *linkage, int6
                             const char *const *names, char *text, int64_t capacity, int64_t *length)
 {
     TRY(clu_begin(context, IN_THIS_PROCESS));
-    const struct writer writer = {{linkage, n}, names, text, capacity, 0};
+    const struct writer writer = {{linkage, n}, names, text, .capacity = capacity};
     return clu_end(context, write_newick(context, writer, length));
 }

@@ -15,7 +15,7 @@ struct region {
     int64_t first; /* the first span of the batch that is running */
 };
 
-static double now(void)
+double clu_seconds(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
@@ -25,10 +25,10 @@ static double now(void)
 static clustr_status report(clustr_context *context, double fraction, bool always)
 {
     struct progress *progress = &context->progress;
-    if (!progress->callback || (!always && now() - progress->reported_at < REPORT_SECONDS))
+    if (!progress->callback || (!always && clu_seconds() - progress->reported_at < REPORT_SECONDS))
         return CLUSTR_OK;
     const bool cancel = progress->callback(progress->user, progress->stage, fraction) != 0;
-    progress->reported_at = now();
+    progress->reported_at = clu_seconds();
     if (cancel)
         return FAIL(&context->error, CLUSTR_CANCELLED, "cancelled while %s", progress->stage);
     return CLUSTR_OK;
@@ -91,10 +91,10 @@ static clustr_status run_batch(clustr_context *context, struct region *region, i
 static clustr_status run_with_reports(clustr_context *context, struct region *region, int64_t spans)
 {
     struct progress *progress = &context->progress;
-    for (int64_t batch = 4 * context->workers; region->first < spans;) {
-        const double start = now();
+    for (int64_t batch = context->workers; region->first < spans;) {
+        const double start = clu_seconds();
         TRY(run_batch(context, region, MIN(batch, spans - region->first)));
-        const double growth = fmin(REPORT_SECONDS / (now() - start + 1e-9), 8);
+        const double growth = fmin(REPORT_SECONDS / (clu_seconds() - start + 1e-9), 8);
         batch = round_up(MAX(1, (int64_t)((double)batch * growth)), context->workers);
         const double done = (double)region->first / (double)spans;
         TRY(report(context, progress->from + done * (progress->to - progress->from), false));

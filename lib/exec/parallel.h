@@ -34,4 +34,13 @@ clustr_status clu_progress(clustr_context *context, const char *stage, double fr
 /* Lets the host cancel from inside a long serial loop. */
 clustr_status clu_heartbeat(clustr_context *context);
 
+/* The same at step `step` of a loop whose steps take well under a microsecond. */
+static inline clustr_status heartbeat_at(clustr_context *context, int64_t step)
+{
+    return step % (1 << 14) == 0 ? clu_heartbeat(context) : CLUSTR_OK;
+}
+
+/* A steady clock. It may size spans, but must never change a result. */
+double clu_seconds(void);
+
 #endif

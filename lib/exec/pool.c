@@ -12,8 +12,8 @@ enum {
     /* A waiting thread yields this often, for some 300 microseconds, before it sleeps. That bridges
      * the serial steps between regions, and gives way where threads outnumber cores. */
     YIELDS_BEFORE_SLEEP = 1000,
-    /* The host's default may be tiny, or so large that starting a thread is slow. */
-    STACK_BYTES = 512 << 10
+    /* Tasks need less, but they may run the host's code; so a larger default is kept. */
+    MIN_STACK_BYTES = 1 << 20
 };
 
 struct job {
@@ -81,7 +81,9 @@ static void start_threads(struct pool *pool, int64_t wanted)
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return;
-    (void)pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    size_t stack_bytes = 0;
+    (void)pthread_attr_getstacksize(&attributes, &stack_bytes);
+    (void)pthread_attr_setstacksize(&attributes, MAX(stack_bytes, MIN_STACK_BYTES));
     sigset_t all;
     sigset_t before;
     sigfillset(&all);

@@ -7,8 +7,7 @@
 
 enum {
     /* How many edges ahead their ends' sets are fetched. */
-    LOOKAHEAD = 16,
-    EDGES_PER_HEARTBEAT = 1 << 16
+    LOOKAHEAD = 16
 };
 
 clustr_status clu_kruskal(clustr_context *context, struct forest *forest, int64_t n)
@@ -20,8 +19,7 @@ clustr_status clu_kruskal(clustr_context *context, struct forest *forest, int64_
     sets_reset(sets, n);
     int64_t kept = 0;
     for (int64_t i = 0; i < forest->count && kept < n - 1; i++) {
-        if (i % EDGES_PER_HEARTBEAT == 0)
-            TRY(clu_heartbeat(context));
+        TRY(heartbeat_at(context, i));
         const struct keyed ahead = edges[MIN(i + LOOKAHEAD, forest->count - 1)];
         __builtin_prefetch(&sets[edge_u(ahead)]);
         __builtin_prefetch(&sets[edge_v(ahead)]);

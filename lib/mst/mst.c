@@ -8,6 +8,12 @@
 #include "mst/solve.h"
 #include "points/method.h"
 
+/* Up to here, all the points take no more room than the rest of a shared run. Wider data may have
+ * been spread because it fits no rank, so by default it stays spread, and DiSC runs. */
+enum {
+    MAX_SHARED_COLUMNS = 16
+};
+
 clustr_status clu_mst_options(clustr_context *context, const clustr_mst_options *given,
                               clustr_mst_options *options)
 {
@@ -30,8 +36,7 @@ clustr_status clu_mst_options(clustr_context *context, const clustr_mst_options 
 }
 
 /* Where a kd-tree pays, pairs of splits would cost about s times the work. So the ranks divide its
- * leaves and share one run. Each holds all the points, which in so few dimensions take about as
- * much room as the tree that it gets anyway. */
+ * leaves and share one run. Each holds all the points. */
 static clustr_status solve_whole(clustr_context *context, struct cloud cloud, int64_t method,
                                  struct forest *forest)
 {
@@ -63,7 +68,7 @@ clustr_status clu_mst(clustr_context *context, const struct view *points,
     if (clu_ranks(context) == 1)
         return solve_whole(context, cloud, checked.method, forest);
     int64_t method = checked.method;
-    if (method == CLUSTR_MST_AUTO)
+    if (method == CLUSTR_MST_AUTO && cloud.d <= MAX_SHARED_COLUMNS)
         TRY(clu_choose_method(context, &cloud, points->total, &method));
     return method == CLUSTR_MST_TREE ? solve_whole(context, cloud, method, forest)
                                      : clu_disc(context, &cloud, &checked, forest);

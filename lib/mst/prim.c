@@ -5,12 +5,6 @@
 
 #include <math.h>
 
-/* The function's cost is unknown. So many calls pay for a task even if it is cheap, and cancel
- * promptly even if it is not. */
-enum {
-    SPAN_ITEMS = 128
-};
-
 /* An item outside the tree, with its lightest edge into the tree. */
 struct outsider {
     struct keyed edge;
@@ -26,6 +20,7 @@ struct prim {
     const clustr_distances *callback;
     struct outsider *outsiders;
     int32_t newest;
+    int64_t grain;
     struct finding *findings;
 };
 
@@ -56,10 +51,10 @@ static void relax(void *argument, struct span span)
 static clustr_status grow(clustr_context *context, struct prim *prim, int64_t count,
                           struct forest *forest)
 {
-    TRY(clu_parallel(context, count, SPAN_ITEMS, relax, prim));
+    TRY(clu_parallel(context, count, prim->grain, relax, prim));
     forest->distances += count;
     struct outsider *nearest = prim->findings[0].nearest;
-    for (int64_t span = 0; span < divide_up(count, SPAN_ITEMS); span++) {
+    for (int64_t span = 0; span < divide_up(count, prim->grain); span++) {
         const struct finding *finding = &prim->findings[span];
         if (finding->bad) {
             const struct keyed edge = finding->bad->edge;
@@ -79,15 +74,18 @@ clustr_status clu_prim(clustr_context *context, const clustr_distances *callback
                        struct forest *forest)
 {
     const int64_t steps = callback->items - 1;
-    struct prim prim = {.callback = callback};
+    struct prim prim = {.callback = callback, .grain = 1};
     ALLOCATE(context, prim.outsiders, steps);
-    ALLOCATE(context, prim.findings, divide_up(steps, SPAN_ITEMS));
+    ALLOCATE(context, prim.findings, steps);
     for (int32_t item = 1; item <= steps; item++)
         prim.outsiders[item - 1] = (struct outsider){edge_of(0, item, INFINITY), item};
     for (int64_t left = steps; left > 0; left--) {
         const double done = 1 - pow((double)left / (double)steps, 2);
         TRY(clu_progress(context, "growing the tree", done, done));
+        /* A call may take nanoseconds or seconds, so the last step's time sizes the spans. */
+        const double start = clu_seconds();
         TRY(grow(context, &prim, left, forest));
+        prim.grain = grain_for((int64_t)((clu_seconds() - start) * 1e9) * context->workers / left);
     }
     return CLUSTR_OK;
 }

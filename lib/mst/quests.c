@@ -2,7 +2,7 @@
 #include "mst/round.h"
 
 enum {
-    SPAN_SEEKERS = 64,
+    SPAN_SEEKERS = MAX_SEEKERS,
     /* One span of seekers in so many goes first, so that the others start with good bounds. */
     SCOUTING_STEP = 16,
     /* After so many visits in vain a quest is among ties, which no margin can prune: two clusters
@@ -98,22 +98,25 @@ static void record_outing(const struct round *round, const struct outing *outing
 
 struct campaign {
     const struct round *round;
+    int64_t count;
     bool scouting;
 };
 
-static void send_seekers(void *argument, struct span span)
+static void send_seekers(void *argument, struct span task)
 {
     const struct campaign *campaign = argument;
     const struct round *round = campaign->round;
-    if ((span.index % SCOUTING_STEP == 0) != campaign->scouting)
-        return;
+    const int64_t span = campaign->scouting ? task.index * SCOUTING_STEP
+                                            : task.index + task.index / (SCOUTING_STEP - 1) + 1;
+    const int64_t end = MIN((span + 1) * SPAN_SEEKERS, campaign->count);
     struct outing outing = {.quest = {.components = round->components, .visit = visit_outsider},
                             .finder = round->finder,
-                            .worker = span.worker};
-    for (int64_t next = span.begin; next < span.end;) {
-        next += muster(round, round->seekers + next, span.end - next, &outing);
+                            .worker = task.worker};
+    for (int64_t next = span * SPAN_SEEKERS; next < end;) {
+        next += muster(round, round->seekers + next, end - next, &outing);
         if (outing.quest.count > 0)
-            round->finder->seek(round->finder, &outing.quest, span.worker);
+            round->finder->seek(round->finder, &outing.quest, task.worker);
+        round->finder->workers[task.worker].evaluated += outing.vain_visits;
         record_outing(round, &outing);
     }
 }
@@ -121,6 +124,8 @@ static void send_seekers(void *argument, struct span span)
 clustr_status clu_send_seekers(clustr_context *context, const struct round *round, int64_t count,
                                bool scouts)
 {
-    return clu_parallel(context, count, SPAN_SEEKERS, send_seekers,
-                        &(struct campaign){round, scouts});
+    const int64_t spans = divide_up(count, SPAN_SEEKERS);
+    const int64_t scout_spans = divide_up(spans, SCOUTING_STEP);
+    return clu_parallel(context, scouts ? scout_spans : spans - scout_spans, 1, send_seekers,
+                        &(struct campaign){round, count, scouts});
 }

@@ -27,6 +27,7 @@ static clustr_status span_edges(clustr_context *context, const clustr_edge *edge
     const struct id_list ends = {(const int64_t *)edges, count, 2, sizeof *edges / sizeof edges->u};
     TRY(clu_id_map_create(context, ends, &map));
     for (const clustr_edge *edge = edges; count-- > 0; edge++) {
+        TRY(heartbeat_at(context, count));
         if (!(edge->weight >= 0))
             return clu_bad_distance(context, edge->u, edge->v, edge->weight);
         add_edge(&forest, index_of(&map, edge->u), index_of(&map, edge->v), edge->weight);

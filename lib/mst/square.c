@@ -1,21 +1,26 @@
 /* Whether a square matrix is one of distances. */
 #include "mst/distances.h"
 
+#include "base/random.h"
 #include "exec/parallel.h"
 
 #include <math.h>
 
-/* The halves are compared in squares of this side, so that columns are read from the cache. */
 enum {
-    SQUARE = 32
+    /* The halves are compared in squares of this side, so that columns are read from the cache. */
+    SQUARE = 32,
+    SAMPLES = 256
 };
 
-/* How far apart two halves may be, or the diagonal from zero, as a share of the largest finite
- * value. Distances that were computed through dot products have lost half their digits. */
-static double tolerance_for(int64_t type)
-{
-    return type == CLUSTR_FLOAT32 ? 1e-3 : 1e-6;
-}
+struct pair {
+    int64_t row, column; /* the row is negative for none */
+};
+
+struct inspection {
+    clustr_distances matrix;
+    double typical;
+    struct pair *flaws; /* one for each band of rows */
+};
 
 static double square_at(const clustr_distances *matrix, int64_t row, int64_t column)
 {
@@ -23,62 +28,61 @@ static double square_at(const clustr_distances *matrix, int64_t row, int64_t col
                       row * matrix->row_stride + column * matrix->column_stride);
 }
 
-/* The worst that some rows show. A NaN counts as an infinite gap. */
-struct flaw {
-    double gap;
-    int64_t row, column;
-};
-
-struct inspection {
-    const clustr_distances *matrix;
-    struct flaw *flaws; /* for each band of rows */
-};
-
-static void note_gap(struct flaw *flaw, int64_t row, int64_t column, double difference)
+/* The lower quartile of a sample, so that huge values that stand for "no edge" do not count. */
+static double typical_distance(const clustr_distances *matrix)
 {
-    const double gap = isnan(difference) ? INFINITY : fabs(difference);
-    if (gap > flaw->gap)
-        *flaw = (struct flaw){gap, row, column};
-}
-
-static void compare_halves(const clustr_distances *matrix, int64_t row, int64_t begin, int64_t end,
-                           struct flaw *flaw)
-{
-    const clustr_distances copy = *matrix;
-    for (int64_t column = begin; column < end; column++) {
-        const double upper = square_at(&copy, row, column);
-        const double lower = square_at(&copy, column, row);
-        if (upper != lower)
-            note_gap(flaw, row, column, upper - lower);
+    struct keyed samples[2 * SAMPLES] = {0};
+    int64_t count = 0;
+    for (uint64_t i = 0; i < SAMPLES; i++) {
+        const int64_t row = random_below(0, i, matrix->items);
+        const int64_t column = random_below(1, i, matrix->items);
+        const double value = square_at(matrix, row, column);
+        if (row != column && value > 0 && value < INFINITY)
+            samples[count++].key = double_to_ordered(value);
     }
+    clu_sort(samples, samples + SAMPLES, count);
+    return ordered_to_double(samples[count / 4].key);
 }
 
-/* Stops early, since nearly any value will do to excuse an error of rounding. */
-static bool has_value_above(const clustr_distances *matrix, double bar)
+/* Distances that come from dot products are wrong in their squares, by an amount that depends on
+ * the data's size rather than on the pair. So squares are compared, and to at least a typical one.
+ */
+static bool within_rounding(const struct inspection *inspection, double a, double b)
 {
-    for (int64_t row = 0; row < matrix->items; row++)
-        for (int64_t column = row + 1; column < matrix->items; column++)
-            if (square_at(matrix, row, column) >= bar && square_at(matrix, row, column) < INFINITY)
-                return true;
-    return false;
+    const double tolerance = inspection->matrix.type == CLUSTR_FLOAT32 ? 1e-4 : 1e-8;
+    const double size = fmax(inspection->typical, fmax(fabs(a), fabs(b)));
+    return fabs(a - b) / size * (fabs(a) / size + fabs(b) / size) <= tolerance;
+}
+
+static bool halves_agree(const struct inspection *inspection, int64_t row, int64_t begin,
+                         int64_t end, struct pair *flaw)
+{
+    const clustr_distances matrix = inspection->matrix;
+    for (int64_t column = begin; column < end; column++) {
+        const double upper = square_at(&matrix, row, column);
+        const double lower = row == column ? 0 : square_at(&matrix, column, row);
+        if (upper != lower && !within_rounding(inspection, upper, lower)) {
+            *flaw = (struct pair){row, column};
+            return false;
+        }
+    }
+    return true;
 }
 
 static void inspect_band(void *argument, struct span span)
 {
     const struct inspection *inspection = argument;
-    const clustr_distances matrix = *inspection->matrix;
-    struct flaw flaw = {0};
-    for (int64_t row = span.begin; row < span.end; row++)
-        note_gap(&flaw, row, row, square_at(&matrix, row, row));
-    for (int64_t first = span.begin; first < matrix.items; first += SQUARE)
+    const int64_t n = inspection->matrix.items;
+    struct pair *flaw = &inspection->flaws[span.index];
+    flaw->row = -1;
+    for (int64_t first = span.begin; first < n; first += SQUARE)
         for (int64_t row = span.begin; row < span.end; row++)
-            compare_halves(&matrix, row, MAX(first, row + 1), MIN(first + SQUARE, matrix.items),
-                           &flaw);
-    inspection->flaws[span.index] = flaw;
+            if (!halves_agree(inspection, row, MAX(first, row), MIN(first + SQUARE, n), flaw))
+                return;
 }
 
 static clustr_status name_flaw(clustr_context *context, const clustr_distances *matrix,
-                               struct flaw flaw)
+                               struct pair flaw)
 {
     const double upper = square_at(matrix, flaw.row, flaw.column);
     const double lower = square_at(matrix, flaw.column, flaw.row);
@@ -95,16 +99,12 @@ static clustr_status name_flaw(clustr_context *context, const clustr_distances *
 
 clustr_status clu_check_square(clustr_context *context, const clustr_distances *matrix)
 {
-    struct inspection inspection = {.matrix = matrix};
+    struct inspection inspection = {*matrix, typical_distance(matrix), NULL};
     const int64_t bands = divide_up(matrix->items, SQUARE);
     ALLOCATE(context, inspection.flaws, bands);
     TRY(clu_parallel(context, matrix->items, SQUARE, inspect_band, &inspection));
-    struct flaw worst = {0};
     for (int64_t band = 0; band < bands; band++)
-        if (inspection.flaws[band].gap > worst.gap)
-            worst = inspection.flaws[band];
-    if (worst.gap == 0 ||
-        (worst.gap < INFINITY && has_value_above(matrix, worst.gap / tolerance_for(matrix->type))))
-        return CLUSTR_OK;
-    return name_flaw(context, matrix, worst);
+        if (inspection.flaws[band].row >= 0)
+            return name_flaw(context, matrix, inspection.flaws[band]);
+    return CLUSTR_OK;
 }

@@ -1,47 +1,35 @@
-/* Boruvka's algorithm on a stored matrix. Prim's would read each value once, but half of them down
- * columns, at a cache miss each. A few sweeps in the order of memory take a fraction of that time.
- *
- * A sweep finds each component's lightest edge. Once components are few, a last one finds the
- * lightest edge between each two, which is enough to finish. */
+/* Boruvka's algorithm on a stored matrix, with one sweep through it for each round. Prim's would
+ * read each value once, but half of them down columns, at a cache miss each. A few sweeps in the
+ * order of memory take a fraction of that time. */
 #include "mst/distances.h"
 
 #include "base/union_find.h"
 #include "exec/parallel.h"
-#include "exec/sort.h"
-#include "kernels/search/skim.h"
+#include "kernels/search/line.h"
 
-#include <float.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
+/* Values that are not adjacent are copied so many at a time. */
 enum {
-    /* The memory that the last sweep may take. More would end the sweeps sooner. */
-    SLOTS_PER_ITEM = 16,
-    /* With smaller components, filling and sorting its slots takes longer than another sweep. */
-    LAST_COMPONENT_ITEMS = 24
-};
-
-/* A worker's lightest edge for each component, or for each ordered pair of them. */
-struct slots {
-    _Alignas(CACHE_LINE) double *weights;
-    int64_t *ends; /* as an edge's value */
-    void *bars;    /* for each item, in the matrix's type: its component's weight when last seen */
-    int64_t bad_ends;
-    double bad_value;
+    GATHERED_VALUES = 512
 };
 
 struct sweep {
     const clustr_distances *matrix;
-    int32_t *sets, *components;
-    int64_t count; /* of components */
-    bool last;
-    const struct skim_kernels *kernels;
-    struct slots *slots;
+    const struct line_kernels *kernels;
+    int64_t width; /* of a value, in bytes */
+    int32_t *sets;
+    void *components;
+    struct nearest *nearest; /* for each worker */
+    struct keyed *choices;   /* for each root */
+    _Atomic bool flawed;
 };
 
-/* The distances from `item` to the others in [begin, end), at data[start + other * step]. */
+/* The distances from an item to the others in [begin, end), at data[start + other * step]. */
 struct line {
-    int32_t item, begin, end;
+    int32_t begin, end;
     int64_t start, step;
 };
 
@@ -50,190 +38,149 @@ static struct line line_of(const clustr_distances *matrix, int32_t item)
 {
     const int32_t n = (int32_t)matrix->items;
     if (!matrix->square)
-        return (struct line){item, item + 1, n, condensed_index(n, item, 0) * matrix->column_stride,
+        return (struct line){item + 1, n, condensed_index(n, item, 0) * matrix->column_stride,
                              matrix->column_stride};
     if (llabs(matrix->column_stride) <= llabs(matrix->row_stride))
-        return (struct line){item, item + 1, n, item * matrix->row_stride, matrix->column_stride};
-    return (struct line){item, 0, item, item * matrix->column_stride, matrix->row_stride};
+        return (struct line){item + 1, n, item * matrix->row_stride, matrix->column_stride};
+    return (struct line){0, item, item * matrix->column_stride, matrix->row_stride};
 }
 
-static void fill_slot(const struct slots *slots, int64_t slot, double weight, int64_t ends)
+static double value_at(const clustr_distances *matrix, struct line line, int64_t other)
 {
-    if (weight < slots->weights[slot] ||
-        (weight == slots->weights[slot] && ends < slots->ends[slot])) {
-        slots->weights[slot] = weight;
-        slots->ends[slot] = ends;
-    }
+    return element_at(matrix->data, matrix->type, line.start + other * line.step);
 }
 
-static void consider(const struct sweep *sweep, struct slots *slots, int32_t a, int32_t b,
-                     double weight)
-{
-    const int64_t ends = edge_of(a, b, 0).value;
-    const int64_t home = sweep->components[a];
-    const int64_t away = sweep->components[b];
-    if (!(weight >= 0)) {
-        if (ends < slots->bad_ends) {
-            slots->bad_ends = ends;
-            slots->bad_value = weight;
-        }
-    } else if (sweep->last) {
-        fill_slot(slots, home * sweep->count + away, weight, ends);
-    } else if (home != away) {
-        fill_slot(slots, home, weight, ends);
-        fill_slot(slots, away, weight, ends);
-    }
-}
-
-/* `type` is a constant where this is inlined. A NaN fails both tests, and so is considered. */
-static inline __attribute__((always_inline)) void
-read_line(const struct sweep *sweep, struct slots *slots, struct line line, int64_t type)
-{
-    const void *data = sweep->matrix->data;
-    const int32_t *components = sweep->components;
-    const int64_t home = components[line.item];
-    const double *bars = slots->weights + (sweep->last ? home * sweep->count : 0);
-    double own_bar = bars[home];
-#pragma GCC unroll 4
-    for (int64_t other = line.begin; other < line.end; other++) {
-        const double weight = element_at(data, type, line.start + other * line.step);
-        const double bar = bars[components[other]];
-        if (__builtin_expect(weight > MAX(own_bar, bar), 1))
-            continue;
-        consider(sweep, slots, line.item, (int32_t)other, weight);
-        own_bar = bars[home];
-    }
-}
-
-static void set_bar(const struct sweep *sweep, const struct slots *slots, int64_t item, double bar)
+/* The kernel's arrays are as wide as the matrix's values. */
+static void set_real(const struct sweep *sweep, void *reals, int64_t index, double value)
 {
     if (sweep->matrix->type == CLUSTR_FLOAT32)
-        ((float *)slots->bars)[item] = (float)bar;
+        ((float *)reals)[index] = (float)value;
     else
-        ((double *)slots->bars)[item] = bar;
+        ((double *)reals)[index] = value;
 }
 
-/* The same where values are adjacent and a bar does not depend on the line. */
-static void skim_line(const struct sweep *sweep, struct slots *slots, struct line line)
+static void set_integer(const struct sweep *sweep, void *integers, int64_t index, int32_t value)
 {
-    const clustr_distances *matrix = sweep->matrix;
-    const int64_t size = matrix->type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
-    for (int32_t other = line.begin; other < line.end; other++) {
-        other += (int32_t)sweep->kernels->skim(
-            (const char *)matrix->data + (line.start + other) * size,
-            (char *)slots->bars + other * size, slots->weights[sweep->components[line.item]],
-            line.end - other);
-        if (other == line.end)
-            return;
-        consider(sweep, slots, line.item, other,
-                 element_at(matrix->data, matrix->type, line.start + other));
-        set_bar(sweep, slots, other, slots->weights[sweep->components[other]]);
+    if (sweep->matrix->type == CLUSTR_FLOAT32)
+        ((int32_t *)integers)[index] = value;
+    else
+        ((int64_t *)integers)[index] = value;
+}
+
+static int32_t integer_at(const struct sweep *sweep, const void *integers, int64_t index)
+{
+    return sweep->matrix->type == CLUSTR_FLOAT32 ? ((const int32_t *)integers)[index]
+                                                 : (int32_t)((const int64_t *)integers)[index];
+}
+
+static bool read_line(const struct sweep *sweep, const struct nearest *nearest, int32_t item)
+{
+    const struct line line = line_of(sweep->matrix, item);
+    if (line.step == 1)
+        return sweep->kernels->enter(nearest, item, line.begin, line.end - line.begin,
+                                     (const char *)sweep->matrix->data +
+                                         (line.start + line.begin) * sweep->width);
+    bool fine = true;
+    for (int32_t first = line.begin; first < line.end; first += GATHERED_VALUES) {
+        union {
+            float floats[GATHERED_VALUES];
+            double doubles[GATHERED_VALUES];
+        } values;
+        const int32_t count = MIN(GATHERED_VALUES, line.end - first);
+        for (int32_t i = 0; i < count; i++)
+            set_real(sweep, &values, i, value_at(sweep->matrix, line, first + i));
+        fine &= sweep->kernels->enter(nearest, item, first, count, &values);
     }
+    return fine;
 }
 
 static void read_lines(void *argument, struct span span)
 {
-    const struct sweep *sweep = argument;
-    for (int64_t item = span.begin; item < span.end; item++) {
-        const struct line line = line_of(sweep->matrix, (int32_t)item);
-        if (!sweep->last && line.step == 1)
-            skim_line(sweep, &sweep->slots[span.worker], line);
-        else if (sweep->matrix->type == CLUSTR_FLOAT32)
-            read_line(sweep, &sweep->slots[span.worker], line, CLUSTR_FLOAT32);
-        else
-            read_line(sweep, &sweep->slots[span.worker], line, CLUSTR_FLOAT64);
-    }
+    struct sweep *sweep = argument;
+    for (int64_t item = span.begin; item < span.end; item++)
+        if (!read_line(sweep, &sweep->nearest[span.worker], (int32_t)item))
+            sweep->flawed = true;
 }
 
-static clustr_status clear_slots(clustr_context *context, struct sweep *sweep, int64_t count)
+static clustr_status name_bad_value(clustr_context *context, const clustr_distances *matrix)
 {
-    ALLOCATE(context, sweep->slots, context->workers);
-    for (struct slots *slots = sweep->slots; slots < sweep->slots + context->workers; slots++) {
-        ALLOCATE(context, slots->weights, count);
-        ALLOCATE_ZEROS(context, slots->ends, count);
-        ALLOCATE_SIZED(context, slots->bars, sweep->matrix->items, sizeof(double));
-        for (int64_t item = 0; item < sweep->matrix->items; item++)
-            set_bar(sweep, slots, item, INFINITY);
-        slots->bad_ends = INT64_MAX;
-        for (int64_t slot = 0; slot < count; slot++)
-            slots->weights[slot] = INFINITY;
-        /* Pairs within a component are then passed over at once. */
-        for (int64_t slot = 0; sweep->last && slot < count; slot += sweep->count + 1)
-            slots->weights[slot] = -DBL_MIN;
+    for (int32_t item = 0; item < matrix->items; item++) {
+        const struct line line = line_of(matrix, item);
+        for (int32_t other = line.begin; other < line.end; other++)
+            if (!(value_at(matrix, line, other) >= 0))
+                return clu_bad_distance(context, MIN(item, other), MAX(item, other),
+                                        value_at(matrix, line, other));
     }
+    return INVALID(context, "distances changed during the call");
+}
+
+static void start_round(const struct sweep *sweep, int64_t workers)
+{
+    const int32_t n = (int32_t)sweep->matrix->items;
+    for (int32_t item = 0; item < n; item++) {
+        set_integer(sweep, sweep->components, item, sets_find(sweep->sets, item));
+        sweep->choices[item] = edge_of(0, 0, INFINITY);
+    }
+    for (int64_t worker = 0; worker < workers; worker++)
+        for (int32_t item = 0; item < n; item++)
+            set_real(sweep, sweep->nearest[worker].weights, item, INFINITY);
+}
+
+static void join_components(const struct sweep *sweep, int64_t workers, struct forest *forest)
+{
+    const int32_t n = (int32_t)sweep->matrix->items;
+    for (const struct nearest *nearest = sweep->nearest; nearest < sweep->nearest + workers;
+         nearest++)
+        for (int32_t item = 0; item < n; item++) {
+            const struct keyed edge =
+                edge_of(item, integer_at(sweep, nearest->outsiders, item),
+                        element_at(nearest->weights, sweep->matrix->type, item));
+            struct keyed *choice = &sweep->choices[integer_at(sweep, sweep->components, item)];
+            if (edge_precedes(edge, *choice))
+                *choice = edge;
+        }
+    for (const struct keyed *choice = sweep->choices; choice < sweep->choices + n; choice++)
+        if (sets_unite(sweep->sets, edge_u(*choice), edge_v(*choice)))
+            forest->edges[forest->count++] = *choice;
+}
+
+static clustr_status allocate(clustr_context *context, struct sweep *sweep)
+{
+    const int64_t n = sweep->matrix->items;
+    const size_t width = (size_t)sweep->width;
+    ALLOCATE(context, sweep->sets, n);
+    ALLOCATE(context, sweep->choices, n);
+    ALLOCATE_SIZED(context, sweep->components, n, width);
+    ALLOCATE(context, sweep->nearest, context->workers);
+    for (int64_t worker = 0; worker < context->workers; worker++) {
+        struct nearest *nearest = &sweep->nearest[worker];
+        nearest->components = sweep->components;
+        ALLOCATE_SIZED(context, nearest->weights, n, width);
+        ALLOCATE_SIZED(context, nearest->outsiders, n, width);
+        memset(nearest->outsiders, 0, (size_t)n * width);
+    }
+    sets_reset(sweep->sets, n);
     return CLUSTR_OK;
-}
-
-/* Leaves the workers' best in the first one's slots. */
-static clustr_status combine_slots(clustr_context *context, const struct sweep *sweep,
-                                   int64_t count)
-{
-    const struct slots *flawed = sweep->slots;
-    for (const struct slots *slots = flawed + 1; slots < sweep->slots + context->workers; slots++) {
-        for (int64_t slot = 0; slot < count; slot++)
-            fill_slot(sweep->slots, slot, slots->weights[slot], slots->ends[slot]);
-        if (slots->bad_ends < flawed->bad_ends)
-            flawed = slots;
-    }
-    if (flawed->bad_ends == INT64_MAX)
-        return CLUSTR_OK;
-    const struct keyed pair = {0, flawed->bad_ends};
-    return clu_bad_distance(context, edge_u(pair), edge_v(pair), flawed->bad_value);
-}
-
-static clustr_status join_components(clustr_context *context, struct sweep *sweep, int64_t slots,
-                                     struct forest *forest)
-{
-    struct keyed *edges;
-    int64_t count = 0;
-    ALLOCATE(context, edges, slots);
-    for (int64_t slot = 0; slot < slots; slot++) {
-        const double weight = sweep->slots->weights[slot];
-        edges[count] = (struct keyed){double_to_ordered(weight + 0.0), sweep->slots->ends[slot]};
-        count += weight >= 0 && weight < INFINITY;
-    }
-    if (sweep->last)
-        TRY(clu_parallel_sort(context, edges, count));
-    for (int64_t i = 0; i < count && forest->count < sweep->matrix->items - 1; i++)
-        if (sets_unite(sweep->sets, edge_u(edges[i]), edge_v(edges[i])))
-            forest->edges[forest->count++] = edges[i];
-    return CLUSTR_OK;
-}
-
-static void number_components(struct sweep *sweep)
-{
-    sweep->count = 0;
-    for (int32_t item = 0; item < sweep->matrix->items; item++)
-        if (sweep->sets[item] < 0)
-            sweep->components[item] = (int32_t)sweep->count++;
-    for (int32_t item = 0; item < sweep->matrix->items; item++)
-        sweep->components[item] = sweep->components[sets_find(sweep->sets, item)];
 }
 
 clustr_status clu_sweep_matrix(clustr_context *context, const clustr_distances *matrix,
                                struct forest *forest)
 {
     const int64_t n = matrix->items;
-    struct sweep sweep = {.matrix = matrix,
-                          .kernels = skim_kernels(context->max_isa, matrix->type)};
-    ALLOCATE(context, sweep.sets, n);
-    ALLOCATE(context, sweep.components, n);
-    sets_reset(sweep.sets, n);
-    for (int64_t before = -1; forest->count > before && forest->count < n - 1 && !sweep.last;) {
+    struct sweep sweep = {matrix, line_kernels(context->max_isa, matrix->type),
+                          .width = matrix->type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double)};
+    TRY(allocate(context, &sweep));
+    /* A round that adds no edge has found a forest. */
+    for (int64_t before = -1; before < forest->count && forest->count < n - 1;) {
         before = forest->count;
-        number_components(&sweep);
-        sweep.last = sweep.count * sweep.count <= SLOTS_PER_ITEM * n &&
-                     sweep.count * LAST_COMPONENT_ITEMS <= n;
-        const int64_t slots = sweep.last ? sweep.count * sweep.count : sweep.count;
-        const uint64_t mark = clu_mark(context);
-        TRY(clear_slots(context, &sweep, slots));
-        const double done = (double)before / (double)n;
-        TRY(clu_progress(context, "reading the distances", done, done + (1 - done) / 2));
-        TRY(clu_parallel(context, n, grain_for(n / 4), read_lines, &sweep));
+        start_round(&sweep, context->workers);
+        const double left = log((double)(n - before)) / log((double)n);
+        TRY(clu_progress(context, "reading the distances", 1 - left, 1 - left));
+        TRY(clu_parallel(context, n, grain_for(n / 8), read_lines, &sweep));
+        if (sweep.flawed)
+            return name_bad_value(context, matrix);
         forest->distances += n * (n - 1) / 2;
-        TRY(combine_slots(context, &sweep, slots));
-        TRY(join_components(context, &sweep, slots, forest));
-        clu_release(context, mark);
+        join_components(&sweep, context->workers, forest);
     }
     return CLUSTR_OK;
 }

@@ -78,6 +78,14 @@ static void centre(double *row, int64_t d)
         row[j] -= sum / (double)d;
 }
 
+/* The length or mean of a row near underflow would itself be rounded. */
+static void lift_tiny(double *row, const double *origin, int64_t d)
+{
+    if (largest_size(row, origin, d) < 0x1p-900)
+        for (int64_t j = 0; j < d; j++)
+            row[j] *= 0x1p900;
+}
+
 /* A row without a direction comes out as NaN. */
 static void copy_rows(void *argument, struct span span)
 {
@@ -86,13 +94,14 @@ static void copy_rows(void *argument, struct span span)
     for (int64_t i = span.begin; i < span.end; i++) {
         double *row = copy->rows + i * d;
         memmove(row, view_row(copy->view, i, row), (size_t)d * sizeof *row);
+        if (!needs_unit_rows(copy->metric))
+            continue;
+        lift_tiny(row, copy->origin, d);
         if (copy->metric == CLUSTR_CORRELATION)
             centre(row, d);
-        if (needs_unit_rows(copy->metric)) {
-            const double length = canonical_distance(row, copy->origin, d);
-            for (int64_t j = 0; j < d; j++)
-                row[j] /= length;
-        }
+        const double length = canonical_distance(row, copy->origin, d);
+        for (int64_t j = 0; j < d; j++)
+            row[j] /= length;
     }
 }
 

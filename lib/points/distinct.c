@@ -57,6 +57,7 @@ static clustr_status number_kinds(clustr_context *context, const struct cloud *c
 
     *kinds = 0;
     for (int64_t row = 0; row < cloud->n; row++) {
+        TRY(heartbeat_at(context, row));
         __builtin_prefetch(&table[hasher.hashes[MIN(row + LOOKAHEAD, cloud->n - 1)] & (slots - 1)]);
         int64_t slot = hasher.hashes[row] & (slots - 1);
         while (table[slot] >= 0 && !same_kind(&hasher, table[slot], row))

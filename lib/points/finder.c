@@ -48,15 +48,20 @@ struct margin clu_margin(const struct cloud *cloud, int64_t type, double scale)
     else if (metric == CLUSTR_COSINE || metric == CLUSTR_CORRELATION)
         margin.factor = 0.5;
     margin.relative = (d + 8) * (single ? FLT_EPSILON : 2 * DBL_EPSILON);
-    margin.absolute = (single ? 0x1p-64 : 0x1p-510) + length_of_weight(&margin, DBL_MIN);
+    margin.absolute = (single ? 0x1p-64 : 0x1p-520) + length_of_weight(&margin, DBL_MIN);
     return margin;
 }
 
 double clu_float64_scale(const struct cloud *cloud)
 {
-    const int largest_exponent = 480; /* 2^24 such squares still have a finite sum */
+    /* With values below 2^(this + 1), a sum of d squared differences is still finite. */
+    const int largest_exponent = (DBL_MAX_EXP - 8 - ilogb((double)cloud->d)) / 2;
     const int exponent = cloud->magnitude > 0 ? ilogb(cloud->magnitude) : 0;
-    if (cloud->metric == CLUSTR_HAMMING || (exponent > -100 && exponent < largest_exponent))
+    /* Most rows may lie far closer together than an outlier makes it seem. */
+    const double typical = canonical_distance(cloud_row(cloud, cloud->n / 3),
+                                              cloud_row(cloud, cloud->n * 2 / 3), cloud->d);
+    const bool tiny = exponent < -100 || (typical > 0 && typical < 0x1p-100);
+    if (cloud->metric == CLUSTR_HAMMING || (!tiny && exponent < largest_exponent))
         return 1;
     return ldexp(1, MIN(largest_exponent - exponent, DBL_MAX_EXP - 1));
 }
@@ -66,6 +71,15 @@ double clu_filter_ceiling(const struct finder *finder, int32_t point, double wei
     const struct margin *margin = &finder->margin;
     const double length = length_of_weight(margin, weight) + absolute_margin(margin, point);
     return value_of_length(finder, length * (1 + margin->relative));
+}
+
+double clu_exact_weight(const struct finder *finder, double value)
+{
+    const struct margin *margin = &finder->margin;
+    if (finder->cloud.metric == CLUSTR_HAMMING)
+        return value / (double)finder->cloud.d;
+    return margin->squared ? value / margin->scale / margin->scale * margin->factor
+                           : length_of_value(finder, value) / margin->scale;
 }
 
 /* Where no two keys are within the margin of each other, their order is the exact one. */

@@ -58,7 +58,8 @@ struct finder {
                                     const int32_t *components);
     /* The seekers are all on one side of the divide. */
     void (*seek)(const struct finder *finder, struct quest *quest, int64_t worker);
-    /* For a quest's `screen`: no neighbour in this node precedes the result. */
+    /* For a quest's `screen`: no neighbour in this node or panel precedes the result. May be NULL.
+     */
     struct candidate (*best_in)(const struct finder *finder, int32_t point, int32_t node,
                                 int64_t worker);
 };
@@ -73,6 +74,9 @@ int64_t clu_finder_evaluated(const clustr_context *context, const struct finder 
 
 /* No pair with this point and at most this weight has a filter value above the result. */
 double clu_filter_ceiling(const struct finder *finder, int32_t point, double weight);
+
+/* The weight of a pair whose filter value is this, and exact. */
+double clu_exact_weight(const struct finder *finder, double value);
 
 static inline const double *finder_row(const struct finder *finder, int32_t point)
 {

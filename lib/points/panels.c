@@ -25,6 +25,18 @@ bool clu_fits_float32(const struct cloud *cloud)
     return exact;
 }
 
+bool clu_measures_exactly(const struct cloud *cloud)
+{
+    if (cloud->metric == CLUSTR_HAMMING)
+        return true;
+    const double term =
+        norm_of(cloud->metric) == SUM_OF_SQUARES ? cloud->spread * cloud->spread : cloud->spread;
+    bool exact = term * (double)cloud->d <= 0x1p24 && cloud->magnitude < 0x1p52;
+    for (int64_t i = 0; exact && i < cloud->n * cloud->d; i++)
+        exact = (double)(int64_t)cloud->rows[i] == cloud->rows[i];
+    return exact;
+}
+
 struct conversion {
     struct panels *panels;
     double *centre;

@@ -21,6 +21,10 @@ struct panels {
 /* Whether float32 can serve at all. It may still prove too coarse for the nearest distances. */
 bool clu_fits_float32(const struct cloud *cloud);
 
+/* Whether every filter value is exact, as for counts, flags and pixels. Such data is full of ties.
+ */
+bool clu_measures_exactly(const struct cloud *cloud);
+
 /* In scratch. Adds the distances that the ordering took to *evaluated. */
 clustr_status clu_panels(clustr_context *context, const struct cloud *cloud, int64_t type,
                          struct panels *panels, int64_t *evaluated);

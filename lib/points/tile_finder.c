@@ -27,6 +27,7 @@ struct tile_finder {
     int64_t zones;
     int32_t *table;            /* for each pair of zones, as floor entries */
     int32_t *panel_components; /* MIXED where there are several */
+    int32_t *least_ids;        /* of each panel, if filter values are exact */
 };
 
 /* In round r, tile i meets tile i ^ r. So no two tasks share a list, and near tiles meet first. */
@@ -264,11 +265,37 @@ static void seek(const struct finder *finder, struct quest *quest, int64_t worke
     /* Starting there brings the ceilings down before the other panels are judged. */
     int64_t panel = most_promising(self, quest, homes[0], begin, end);
     for (int64_t left = end - begin; left > 0; left--) {
-        const uint32_t hopeful = hopeful_seekers(self, quest, homes, panel);
+        uint32_t hopeful = hopeful_seekers(self, quest, homes, panel);
+        if (quest->screen)
+            hopeful = quest->screen(quest, hopeful, (int32_t)panel);
         if (hopeful)
             seek_in_panel(self, quest, hopeful, panel, worker);
         panel = panel + 1 < end ? panel + 1 : begin;
     }
+}
+
+/* Only where filter values are exact, so that the table bounds weights exactly too. */
+static struct candidate best_in(const struct finder *finder, int32_t point, int32_t panel,
+                                int64_t worker)
+{
+    (void)worker;
+    const struct tile_finder *self = (const struct tile_finder *)finder;
+    const double value = floor_weight(*table_entry(self, panel_of(&self->panels, point), panel));
+    return (struct candidate){.weight = clu_exact_weight(finder, value),
+                              .id = self->least_ids[panel]};
+}
+
+static clustr_status enable_best_in(clustr_context *context, struct tile_finder *self)
+{
+    ALLOCATE(context, self->least_ids, self->panels.count);
+    for (int32_t point = 0; point < self->finder.cloud.n; point++) {
+        const int64_t panel = panel_of(&self->panels, point);
+        const bool first = point == panel_start(&self->panels, panel);
+        self->least_ids[panel] =
+            MIN(first ? INT32_MAX : self->least_ids[panel], self->finder.ids[point]);
+    }
+    self->finder.best_in = best_in;
+    return CLUSTR_OK;
 }
 
 static clustr_status set_components(clustr_context *context, struct finder *finder,
@@ -319,5 +346,5 @@ clustr_status clu_tile_finder(clustr_context *context, const struct cloud *cloud
         TRY(build(context, self, CLUSTR_FLOAT64, &coarse));
         self->finder.workers[0].evaluated += wasted;
     }
-    return CLUSTR_OK;
+    return clu_measures_exactly(cloud) ? enable_best_in(context, self) : CLUSTR_OK;
 }

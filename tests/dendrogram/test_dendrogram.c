@@ -153,7 +153,6 @@ static void a_forest_joins_at_infinity(void **state)
     const double expected[] = {0, 1, 0.1, 2, 2, 3, 2.5, 2, 5, 6, INFINITY, 4, 4, 7, INFINITY, 5};
     assert_memory_equal(linkage, expected, sizeof expected);
 
-    (void)setlocale(LC_NUMERIC, "de_DE.UTF-8"); /* a decimal comma, where it is installed */
     const char *names[] = {"a b", "c:d", "e'f", "(g)", "x_y"};
     char text[100];
     int64_t length = 0;
@@ -161,7 +160,18 @@ static void a_forest_joins_at_infinity(void **state)
     assert_ok(*state, clustr_newick(*state, linkage, 5, names, text, sizeof text, NULL));
     assert_string_equal(text, "'x_y';\n('a b':0.1,'c:d':0.1);\n('e''f':2.5,'(g)':2.5);\n");
     assert_int_equal(length, strlen(text));
+}
+
+static void newick_ignores_a_decimal_comma(void **state)
+{
+    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8"))
+        skip();
+    char text[20];
+    const clustr_status status =
+        clustr_newick(*state, (double[]){0, 1, 0.5, 2}, 2, NULL, text, sizeof text, NULL);
     (void)setlocale(LC_NUMERIC, "C");
+    assert_ok(*state, status);
+    assert_string_equal(text, "(0:0.5,1:0.5);\n");
 }
 
 static void one_item_has_no_merges(void **state)
@@ -236,6 +246,7 @@ int main(void)
         cmocka_unit_test(agrees_with_minimax_paths),
         cmocka_unit_test(a_chain_does_not_recurse),
         cmocka_unit_test(a_forest_joins_at_infinity),
+        cmocka_unit_test(newick_ignores_a_decimal_comma),
         cmocka_unit_test(one_item_has_no_merges),
         cmocka_unit_test(flawed_matrices_are_named),
         cmocka_unit_test(faults_leave_a_usable_context),

@@ -14,6 +14,8 @@ static double draw(enum flavour flavour, uint64_t seed, int64_t n, uint64_t row,
         return 100 * random_unit(~key, pick % (uint64_t)(n / 12 + 1)) + unit;
     case LATTICE:
         return floor(unit * (column < 2 ? 30 : 3));
+    case FLAGS:
+        return column == 0 ? 2 : floor(2 * unit);
     case REPEATS:
         return floor(9 * random_unit(key, pick % (uint64_t)(n / 9 + 1)));
     case FAR_OFFSETS:

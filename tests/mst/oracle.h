@@ -14,6 +14,7 @@ enum flavour {
     CLUSTERED,
     SMALL_CLUSTERS,
     LATTICE,
+    FLAGS,
     REPEATS,
     FAR_OFFSETS,
     MIXED_SCALES,

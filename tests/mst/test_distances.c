@@ -47,13 +47,16 @@ static void check_dense_forms(clustr_context *context, struct table *table,
                               const clustr_edge *expected, int64_t count)
 {
     const int64_t n = table->n;
-    float *condensed = new_zeros(n * n, sizeof *condensed);
-    for (int64_t u = 0, place = 0; u < n; u++)
-        for (int64_t v = u + 1; v < n; v++, place += 2)
-            condensed[place] = (float)table->values[u * n + v];
+    const int64_t pairs = n * (n - 1) / 2;
+    float *condensed = NEW(float, 3 * pairs + 1);
+    float *last = condensed + 3 * pairs;
+    for (int64_t u = 0, pair = 0; u < n; u++)
+        for (int64_t v = u + 1; v < n; v++, pair++)
+            condensed[pair] = last[-2 * pair] = (float)table->values[u * n + v];
     const clustr_distances forms[] = {
-        CLUSTR_INIT(clustr_distances, .items = n, .data = condensed, .type = CLUSTR_FLOAT32,
-                    .column_stride = 2),
+        CLUSTR_INIT(clustr_distances, .items = n, .data = condensed, .type = CLUSTR_FLOAT32),
+        CLUSTR_INIT(clustr_distances, .items = n, .data = last, .type = CLUSTR_FLOAT32,
+                    .column_stride = -2),
         CLUSTR_INIT(clustr_distances, .items = n, .data = table->values, .square = 1),
         CLUSTR_INIT(clustr_distances, .items = n, .data = table->values, .square = 1,
                     .row_stride = 1, .column_stride = n),
@@ -61,7 +64,7 @@ static void check_dense_forms(clustr_context *context, struct table *table,
     };
     for (int i = 0; i < COUNT_OF(forms); i++)
         assert_forest(context, forms[i], expected, count);
-    assert_int_equal(table->calls, n * (n - 1) / 2);
+    assert_int_equal(table->calls, pairs);
     free(condensed);
 }
 
@@ -169,6 +172,8 @@ static void flawed_matrices_are_named(void **state)
     assert_forest(*state, matrix, (clustr_edge[]){{0, 1, 1}, {1, 2, 2}}, 2);
     square[7] = 3;
     assert_refused(*state, matrix, "(1, 2) is 2 but (2, 1) is 3");
+    square[2] = square[6] = 1e12; /* which excuses nothing */
+    assert_refused(*state, matrix, "(1, 2) is 2 but (2, 1) is 3");
     square[7] = NAN;
     assert_refused(*state, matrix, "between 1 and 2 is NaN");
     square[7] = square[5] = -1;
@@ -177,7 +182,7 @@ static void flawed_matrices_are_named(void **state)
     assert_refused(*state,
                    CLUSTR_INIT(clustr_distances, .items = 3, .measure = look_up, .user = &table),
                    "between 1 and 2 is negative");
-    square[4] = 1;
+    square[4] = 0.01;
     assert_refused(*state, matrix, "from 1 to itself");
     assert_refused(*state, CLUSTR_INIT(clustr_distances, .items = 3, .data = (double[]){1, NAN, 2}),
                    "between 0 and 2 is NaN");

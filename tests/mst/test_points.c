@@ -141,6 +141,47 @@ static void far_clusters_take_no_quadratic_work(void **state)
     }
 }
 
+/* Between distinct rows of flags, every Chebyshev distance is 1. */
+static void ties_in_tiles_take_little_more_work(void **state)
+{
+    const struct sample sample = make_sample(FLAGS, 1, 3000, 40);
+    const clustr_matrix points = matrix_of(sample.rows, sample.n, sample.d);
+    clustr_mst_report report = CLUSTR_INIT(clustr_mst_report, .distances = 0);
+    const clustr_mst_options options = CLUSTR_INIT(clustr_mst_options, .metric = CLUSTR_CHEBYSHEV);
+    assert_ok(*state, clustr_mst(*state, &points, &options, NULL, &report));
+    assert_true(report.weight == 2999);
+    assert_in_range(report.distances, 1, sample.n * (sample.n - 1));
+    free(sample.rows);
+}
+
+static void tiny_rows_keep_their_direction(void **state)
+{
+    for (int64_t metric = CLUSTR_COSINE; metric <= CLUSTR_CORRELATION; metric++) {
+        clustr_edge edge;
+        assert_ok(*state,
+                  mst_of(*state, matrix_of((double[]){0, 0x1p-1074, 0x1p-1074, 0, 1, 1}, 2, 3),
+                         metric, &edge));
+        assert_true(edge.weight == 0);
+    }
+}
+
+static void memory_stays_under_150_bytes_a_point(void **state)
+{
+    (void)state;
+    const int64_t n = 30000;
+    struct ledger ledger = {0};
+    const clustr_allocator allocator = ledger_allocator(&ledger);
+    clustr_context *context = NULL;
+    assert_int_equal(clustr_context_create(
+                         &CLUSTR_INIT(clustr_context_options, .allocator = &allocator), &context),
+                     CLUSTR_OK);
+    double *rows = uniform_points(6, n, 3);
+    assert_ok(context, mst_of(context, matrix_of(rows, n, 3), CLUSTR_EUCLIDEAN, NULL));
+    assert_in_range(ledger.peak_bytes, 1, 150 * n);
+    clustr_context_destroy(context);
+    free(rows);
+}
+
 /* Work is counted, not timed: the default must stay far below all pairs where a tree can prune. */
 static void the_default_follows_the_intrinsic_dimension(void **state)
 {
@@ -272,6 +313,9 @@ int main(void)
         cmocka_unit_test(rows_may_lie_far_apart),
         cmocka_unit_test(repeats_and_constant_columns_take_no_more_work),
         cmocka_unit_test(far_clusters_take_no_quadratic_work),
+        cmocka_unit_test(ties_in_tiles_take_little_more_work),
+        cmocka_unit_test(tiny_rows_keep_their_direction),
+        cmocka_unit_test(memory_stays_under_150_bytes_a_point),
         cmocka_unit_test(the_default_follows_the_intrinsic_dimension),
         cmocka_unit_test(a_child_process_can_call_again),
         cmocka_unit_test(bad_values_are_named),

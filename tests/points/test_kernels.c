@@ -1,5 +1,5 @@
 /* Each build of the search kernels against scalar arithmetic. */
-#include "kernels/search/skim.h"
+#include "kernels/search/line.h"
 #include "kernels/search/tile.h"
 #include "points/kd_tree.h"
 #include "support/support.h"
@@ -120,26 +120,75 @@ static void tiles_match_scalar_arithmetic(void **state)
         }
 }
 
-static void skims_stop_at_the_first_low_value(void **state)
+enum {
+    LINE_ITEMS = 45
+};
+
+union reals {
+    float floats[LINE_ITEMS];
+    double doubles[LINE_ITEMS];
+};
+
+union integers {
+    int32_t narrow[LINE_ITEMS];
+    int64_t wide[LINE_ITEMS];
+};
+
+static void put_real(union reals *reals, bool single, int index, double value)
+{
+    if (single)
+        reals->floats[index] = (float)value;
+    else
+        reals->doubles[index] = value;
+}
+
+static double pair_value(int u, int v)
+{
+    return (double)random_below((uint64_t)MIN(u, v), (uint64_t)MAX(u, v), 12);
+}
+
+static void check_lines(const struct line_kernels *kernels, bool single)
+{
+    union reals weights, values;
+    union integers components, outsiders = {0};
+    const struct nearest nearest = {&components, &weights, &outsiders};
+    for (int item = 0; item < LINE_ITEMS; item++) {
+        put_real(&weights, single, item, INFINITY);
+        if (single)
+            components.narrow[item] = item % 3;
+        else
+            components.wide[item] = item % 3;
+    }
+    for (int step = 0; step < LINE_ITEMS; step++) {
+        const int item = step * 7 % LINE_ITEMS;
+        for (int other = item + 1; other < LINE_ITEMS; other++)
+            put_real(&values, single, other - item - 1, pair_value(item, other));
+        assert_true(kernels->enter(&nearest, item, item + 1, LINE_ITEMS - item - 1, &values));
+    }
+    for (int item = 0; item < LINE_ITEMS; item++) {
+        int best = item % 3 == 0;
+        for (int other = 0; other < LINE_ITEMS; other++)
+            if (other % 3 != item % 3 && pair_value(item, other) < pair_value(item, best))
+                best = other;
+        assert_int_equal(single ? outsiders.narrow[item] : outsiders.wide[item], best);
+        assert_true((single ? weights.floats[item] : weights.doubles[item]) ==
+                    pair_value(item, best));
+    }
+    for (int bad = 0; bad < LINE_ITEMS - 1; bad++) {
+        put_real(&values, single, bad, bad % 2 ? NAN : -1);
+        assert_false(kernels->enter(&nearest, 0, 1, LINE_ITEMS - 1, &values));
+        put_real(&values, single, bad, 1);
+    }
+}
+
+static void lines_match_scalar_arithmetic(void **state)
 {
     (void)state;
     int64_t isas[MAX_ISAS];
-    for (int i = 0, count = available_isas(isas); i < count; i++)
-        for (int stop = 0; stop <= 75; stop++) {
-            double doubles[2][76];
-            float floats[2][76];
-            for (int j = 0; j <= 75; j++) {
-                const float bar = (float)(j % 5);
-                const float low[] = {bar, 2, NAN};
-                doubles[0][j] = floats[0][j] =
-                    j == stop || j == stop + 2 ? low[j % 3] : fmaxf(bar, 2) + 1;
-                doubles[1][j] = floats[1][j] = bar;
-            }
-            assert_int_equal(
-                skim_kernels(isas[i], CLUSTR_FLOAT32)->skim(floats[0], floats[1], 2, 75), stop);
-            assert_int_equal(
-                skim_kernels(isas[i], CLUSTR_FLOAT64)->skim(doubles[0], doubles[1], 2, 75), stop);
-        }
+    for (int i = 0, count = available_isas(isas); i < count; i++) {
+        check_lines(line_kernels(isas[i], CLUSTR_FLOAT32), true);
+        check_lines(line_kernels(isas[i], CLUSTR_FLOAT64), false);
+    }
 }
 
 struct tally {
@@ -211,7 +260,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_match_scalar_arithmetic),
-        cmocka_unit_test(skims_stop_at_the_first_low_value),
+        cmocka_unit_test(lines_match_scalar_arithmetic),
         cmocka_unit_test(walks_match_scalar_arithmetic),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

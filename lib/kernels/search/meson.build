@@ -1,1 +1,1 @@
-kernel_sources += files('skim.c', 'tile.c', 'walk.c')
+kernel_sources += files('line.c', 'tile.c', 'walk.c')

@@ -65,7 +65,7 @@ struct quest {
     const int32_t *components;    /* of all points */
     /* Called for each outsider at or below a seeker's ceiling. It may lower any ceilings. */
     void (*visit)(struct quest *quest, int seeker, int32_t outsider);
-    /* If set, it is asked which of these seekers, a bit each, still need a node of a tree. */
+    /* If set, it is asked which of these seekers, a bit each, still need a node or panel. */
     uint32_t (*screen)(struct quest *quest, uint32_t seekers, int32_t node);
 };
 

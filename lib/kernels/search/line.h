@@ -1,0 +1,25 @@
+/* Reading a line of a distance matrix, at one speed whatever its values are. */
+#ifndef KERNELS_SEARCH_LINE_H
+#define KERNELS_SEARCH_LINE_H
+
+#include "kernels/dispatch.h"
+
+#include <stdbool.h>
+
+/* For each item, its component and its nearest outsider so far; of equally near ones, the lowest.
+ * Weights are reals of the table's precision, and the others integers of the same width. */
+struct nearest {
+    const void *components;
+    void *weights, *outsiders;
+};
+
+struct line_kernels {
+    /* Enters the distances from `item` to `count` items from `first` on, for both ends. Returns
+     * false, and leaves nothing of use, if one is negative or NaN. */
+    bool (*enter)(const struct nearest *nearest, int32_t item, int32_t first, int32_t count,
+                  const void *values);
+};
+
+KERNEL_FAMILY(line)
+
+#endif
