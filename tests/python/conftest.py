@@ -14,16 +14,6 @@ ctypes.CDLL(str(BUILD / "lib/libclustr.so.1"))
 
 
 @pytest.fixture(scope="session")
-def root():
-    return ROOT
-
-
-@pytest.fixture(scope="session")
-def build():
-    return BUILD
-
-
-@pytest.fixture(scope="session")
 def child_environment():
     """For another Python process that imports the same package and libraries."""
     return os.environ | {

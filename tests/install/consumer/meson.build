@@ -1,0 +1,3 @@
+project('consumer', 'c')
+
+executable('main', 'main.c', dependencies: dependency('clustr', fallback: 'libclustr'))
