@@ -75,6 +75,40 @@ INLINE void store(real *to, vreal vector)
     memcpy(to, &vector, sizeof vector);
 }
 
+/* The first `count` lanes: a constant that is a quarter or half of LANES, or else means all. Parts
+ * are at least 16 bytes. */
+INLINE vreal load_part(const real *from, int count)
+{
+#if defined(KERNEL_AVX512)
+    if (count == LANES / 4)
+        return (vreal)_mm512_zextps128_ps512(_mm_loadu_ps((const float *)from));
+    if (count == LANES / 2)
+        return (vreal)_mm512_zextps256_ps512(_mm256_loadu_ps((const float *)from));
+#elif defined(KERNEL_AVX2)
+    if (count == LANES / 2)
+        return (vreal)_mm256_zextps128_ps256(_mm_loadu_ps((const float *)from));
+#endif
+    (void)count;
+    return load(from);
+}
+
+INLINE void store_part(real *to, vreal vector, int count)
+{
+#if defined(KERNEL_AVX512)
+    if (count == LANES / 4)
+        _mm_storeu_ps((float *)to, _mm512_castps512_ps128((__m512)vector));
+    else if (count == LANES / 2)
+        _mm256_storeu_ps((float *)to, _mm512_castps512_ps256((__m512)vector));
+    else
+#elif defined(KERNEL_AVX2)
+    if (count == LANES / 2)
+        _mm_storeu_ps((float *)to, _mm256_castps256_ps128((__m256)vector));
+    else
+#endif
+        store(to, vector);
+    (void)count;
+}
+
 INLINE vint load_ints(const lane_int *from)
 {
     vint vector;
@@ -328,6 +362,30 @@ INLINE void load_transposed(const int32_t *base, const int32_t offsets[LANES], v
     UNROLL
     for (int j = 0; j < LANES; j += 4)
         load_four_transposed(base + j, offsets, words + j);
+#endif
+}
+
+/* minimum() and maximum() where the order among negative values is of no account. Comparing them as
+ * integers leaves the floating-point units free. */
+INLINE vreal lesser(vreal a, vreal b)
+{
+#if defined(KERNEL_AVX512)
+    return (vreal)_mm512_min_epi32((__m512i)a, (__m512i)b);
+#elif defined(KERNEL_AVX2)
+    return (vreal)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#else
+    return minimum(a, b);
+#endif
+}
+
+INLINE vreal greater(vreal a, vreal b)
+{
+#if defined(KERNEL_AVX512)
+    return (vreal)_mm512_max_epi32((__m512i)a, (__m512i)b);
+#elif defined(KERNEL_AVX2)
+    return (vreal)_mm256_max_epi32((__m256i)a, (__m256i)b);
+#else
+    return maximum(a, b);
 #endif
 }
 

@@ -16,6 +16,9 @@ enum {
      * make fewer passes, but judge their candidates by staler distances. */
     GROWTH_DIVISOR = 3,
     MAX_BATCH = 64,
+    /* Candidates for each centre. Seeding takes about as long as this many steps, and gains little
+     * from more. */
+    MAX_TRIALS = 6,
     /* A row's chance is an integer of up to so many bits, so that sums of them are exact. */
     CHANCE_BITS = 30
 };
@@ -233,11 +236,11 @@ static clustr_status approach(clustr_context *context, struct seeding *seeding, 
     return clu_for_each_block(context, data, 2 + scan_time(data, count), approach_block, seeding);
 }
 
-/* 2 + ln k for each centre, in whole tiles. */
+/* 2 + ln k for each centre, up to a limit, in whole tiles. */
 static int64_t trials_for(int64_t batch, int64_t k)
 {
     const int64_t log2_k = 63 - __builtin_clzll((uint64_t)k);
-    return round_up(batch * (2 + log2_k * 7 / 10), 8);
+    return round_up(batch * MIN(MAX_TRIALS, 2 + log2_k * 7 / 10), 8);
 }
 
 static clustr_status greedy_round(clustr_context *context, struct seeding *seeding, int64_t k)

@@ -1,0 +1,2 @@
+programs = [ 'cases', 'errors', 'exact', 'executors', 'kernels', 'quality', 'scores' ] helpers =
+    files('oracle.c')

@@ -111,11 +111,12 @@ struct podium {
     int32_t begin, index_mask;
 };
 
-INLINE void compete(struct podium *podium, int32_t slot, int v, vreal estimates)
+static inline void compete(void *state, int32_t slot, int v, vreal estimates)
 {
+    struct podium *podium = state;
     const vreal keys = (vreal)(((vint)estimates & ~podium->index_mask) | (slot - podium->begin));
-    podium->second[v] = minimum(podium->second[v], maximum(podium->first[v], keys));
-    podium->first[v] = minimum(podium->first[v], keys);
+    podium->second[v] = lesser(podium->second[v], greater(podium->first[v], keys));
+    podium->first[v] = lesser(podium->first[v], keys);
 }
 
 INLINE void scan_vectors(int vectors, const struct sieve *sieve, int64_t group,
@@ -127,7 +128,7 @@ INLINE void scan_vectors(int vectors, const struct sieve *sieve, int64_t group,
     const int64_t end = group_end(panel, group);
     for (int v = 0; v < vectors; v++)
         podium.first[v] = podium.second[v] = splat(SKETCH_FAR);
-    VISIT_SLOTS(vectors, sieve->block.room, panel, podium.begin, end, compete, &podium);
+    visit_slots(vectors, sieve->block.room, panel, podium.begin, end, compete, &podium);
     for (int v = 0; v < vectors; v++) {
         result->first[v] = podium.first[v];
         result->second[v] = podium.second[v];
@@ -333,8 +334,9 @@ static __attribute__((noinline)) void enlist(struct shortlist *list, int32_t slo
     }
 }
 
-INLINE void consider(struct shortlist *list, int32_t slot, int v, vreal estimates)
+static inline void consider(void *state, int32_t slot, int v, vreal estimates)
 {
+    struct shortlist *list = state;
     (void)v;
     const unsigned lanes = list->used & lanes_at_most(estimates, list->ceiling);
     list->least_above =
@@ -356,7 +358,7 @@ static void shortlist_group(struct block block, const struct panel *panel, struc
         list->ceiling = ceiling_for(look_up(bounds.upper, list->lanes), lengths, margins);
         list->least_above = splat(SKETCH_FAR);
         pack_listed(&block, 1, list->lanes);
-        VISIT_SLOTS(1, block.room, panel, group * panel->group_size, end, consider, list);
+        visit_slots(1, block.room, panel, group * panel->group_size, end, consider, list);
         const vreal rest = at_least(list->least_above, lengths, margins);
         for (int lane = 0; lane < count; lane++) {
             float *lower = lower_bound(bounds, panel->groups, list->lanes[lane], group);
@@ -398,8 +400,9 @@ INLINE void pack_tile(const struct block *block, int32_t first)
     }
 }
 
-INLINE void keep_least(vreal least[TILE_VECTORS], int32_t slot, int v, vreal estimates)
+static inline void keep_least(void *state, int32_t slot, int v, vreal estimates)
 {
+    vreal *least = state;
     (void)slot;
     least[v] = minimum(least[v], estimates);
 }
@@ -416,7 +419,7 @@ static void approach(struct block block, const struct panel *panel, float *squar
         for (int v = 0; v < TILE_VECTORS; v++)
             least[v] = splat(SKETCH_FAR);
         pack_tile(&block, first);
-        VISIT_SLOTS(TILE_VECTORS, block.room, panel, 0, panel->slots, keep_least, least);
+        visit_slots(TILE_VECTORS, block.room, panel, 0, panel->slots, keep_least, least);
         for (int32_t v = 0, row = first; v < TILE_VECTORS && row < block.count; v++, row += LANES) {
             const vreal lengths = load(block.rows.lengths + row);
             const vreal trusted =
@@ -434,10 +437,11 @@ struct gaining {
     int32_t *strips;
 };
 
-INLINE void add_gain(const struct gaining *gaining, int32_t slot, int v, vreal estimates)
+static inline void add_gain(void *state, int32_t slot, int v, vreal estimates)
 {
+    const struct gaining *gaining = state;
     const vreal now = gaining->squares[v];
-    const vreal gain = minimum(now, maximum(now - estimates, splat(0))) * gaining->factors[v];
+    const vreal gain = lesser(now, greater(now - estimates, splat(0))) * gaining->factors[v];
     int32_t *sums = gaining->strips + slot * LANES;
     store_ints(sums, load_ints(sums) + __builtin_convertvector(gain, vint));
 }
@@ -453,7 +457,7 @@ static void gains(struct block block, const struct panel *panel, const float *sq
             gaining.factors[v] = load(factors + row);
         }
         pack_tile(&block, first);
-        VISIT_SLOTS(TILE_VECTORS, block.room, panel, 0, panel->slots, add_gain, &gaining);
+        visit_slots(TILE_VECTORS, block.room, panel, 0, panel->slots, add_gain, &gaining);
     }
     for (int64_t slot = 0; slot < panel->slots; slot++) {
         int32_t sum = 0;

@@ -109,13 +109,10 @@ INLINE void prefetch_run(const struct block *block, int64_t first)
         __builtin_prefetch(block->rows.words + first * width + word, 0, 2);
 }
 
-/* From `vectors` of a tile's rows to `count` centres, from `slot` on. */
-INLINE void estimate(int vectors, int count, const tile_word *tile, const struct panel *panel,
-                     int64_t slot, vreal estimates[TILE_CENTERS][TILE_VECTORS])
+/* The dot products of `vectors` of a tile's rows with `count` adjacent centres. */
+INLINE void multiply(int vectors, int count, int64_t width, const tile_word *tile,
+                     const union word *centers, vint dots[TILE_CENTERS][TILE_VECTORS])
 {
-    const int64_t width = panel->sketches.width;
-    const union word *centers = panel->sketches.words + slot * width;
-    vint dots[TILE_CENTERS][TILE_VECTORS] = {0};
     int64_t word = FIRST_PAIR_WORD;
     do {
         UNROLL
@@ -126,45 +123,63 @@ INLINE void estimate(int vectors, int count, const tile_word *tile, const struct
                 dots[c][v] = add_pair_products(dots[c][v], tile[word][v], pair);
         }
     } while (++word < width);
+}
+
+/* Takes the estimates from vector v of a tile to one centre. */
+typedef void (*visitor)(void *state, int32_t slot, int v, vreal estimates);
+
+INLINE void visit_tile(int vectors, int count, int64_t width, const tile_word *tile,
+                       const union word *words, int64_t slot, visitor visit, void *state)
+{
+    const union word *center = words + slot * width;
+    vint dots[TILE_CENTERS][TILE_VECTORS] = {0};
+    multiply(vectors, count, width, tile, center, dots);
     UNROLL
-    for (int v = 0; v < vectors; v++) {
-        const vreal twice_steps = 2 * (vreal)tile[STEP_WORD][v];
+    for (int c = 0; c < count; c++, center += width) {
         UNROLL
-        for (int c = 0; c < count; c++) {
+        for (int v = 0; v < vectors; v++) {
             const vreal products = __builtin_convertvector(dots[c][v], vreal) *
-                                   centers[c * width + STEP_WORD].real * twice_steps;
-            estimates[c][v] =
-                (vreal)tile[SQUARE_WORD][v] + centers[c * width + SQUARE_WORD].real - products;
+                                   center[STEP_WORD].real * (2 * (vreal)tile[STEP_WORD][v]);
+            visit(state, (int32_t)slot + c, v,
+                  (vreal)tile[SQUARE_WORD][v] + center[SQUARE_WORD].real - products);
         }
     }
 }
 
-/* Calls visit(state, slot, v, estimates) for each vector v of a tile and each of `count` slots. */
-#define VISIT(vectors, count, tile, panel, slot, visit, state)                                     \
-    do {                                                                                           \
-        vreal estimates[TILE_CENTERS][TILE_VECTORS];                                               \
-        estimate(vectors, count, tile, panel, slot, estimates);                                    \
-        UNROLL                                                                                     \
-        for (int c = 0; c < (count); c++) {                                                        \
-            UNROLL                                                                                 \
-            for (int v = 0; v < (vectors); v++)                                                    \
-                visit(state, (int32_t)(slot) + c, v, estimates[c][v]);                             \
-        }                                                                                          \
-        (slot) += (count);                                                                         \
-    } while (0)
+/* Sketches this short stay in registers, and meet one centre at a time. */
+INLINE void visit_short(int vectors, int width, const tile_word *tile, const union word *words,
+                        int64_t begin, int64_t end, visitor visit, void *state)
+{
+    tile_word held[4];
+    for (int word = 0; word < width; word++)
+        for (int v = 0; v < vectors; v++)
+            held[word][v] = tile[word][v];
+    for (int64_t slot = begin; slot < end; slot++)
+        visit_tile(vectors, 1, width, held, words, slot, visit, state);
+}
 
-/* The same for the slots from `begin` to `end`, in tiles as wide as will fit. */
-#define VISIT_SLOTS(vectors, tile, panel, begin, end, visit, state)                                \
-    do {                                                                                           \
-        int64_t slot = (begin);                                                                    \
-        while (slot + TILE_CENTERS <= (end))                                                       \
-            VISIT(vectors, TILE_CENTERS, tile, panel, slot, visit, state);                         \
-        if (TILE_CENTERS > 4 && slot + 4 <= (end))                                                 \
-            VISIT(vectors, 4, tile, panel, slot, visit, state);                                    \
-        if (slot + 2 <= (end))                                                                     \
-            VISIT(vectors, 2, tile, panel, slot, visit, state);                                    \
-        if (slot < (end))                                                                          \
-            VISIT(vectors, 1, tile, panel, slot, visit, state);                                    \
-    } while (0)
+/* Visits the slots from `begin` to `end` in order. `vectors` and `visit` are constants. */
+INLINE void visit_slots(int vectors, const tile_word *tile, const struct panel *panel,
+                        int64_t begin, int64_t end, visitor visit, void *state)
+{
+    const int64_t width = panel->sketches.width;
+    const union word *words = panel->sketches.words;
+    if (width == 3) {
+        visit_short(vectors, 3, tile, words, begin, end, visit, state);
+    } else if (width == 4) {
+        visit_short(vectors, 4, tile, words, begin, end, visit, state);
+    } else {
+        int64_t slot = begin;
+        for (; slot + TILE_CENTERS <= end; slot += TILE_CENTERS)
+            visit_tile(vectors, TILE_CENTERS, width, tile, words, slot, visit, state);
+        const int64_t left = end - slot;
+        if (TILE_CENTERS > 4 && left & 4)
+            visit_tile(vectors, 4, width, tile, words, slot, visit, state);
+        if (left & 2)
+            visit_tile(vectors, 2, width, tile, words, end - (left & 3), visit, state);
+        if (left & 1)
+            visit_tile(vectors, 1, width, tile, words, end - 1, visit, state);
+    }
+}
 
 #endif
