@@ -1,2 +1,2 @@
-programs = [ 'cases', 'errors', 'exact', 'executors', 'kernels', 'quality', 'scores' ] helpers =
-    files('oracle.c')
+programs = ['cases', 'errors', 'exact', 'executors', 'kernels', 'quality', 'scores']
+helpers = files('oracle.c')
