@@ -20,6 +20,14 @@
 #define KEEP_IN_MEMORY(array) __asm__ volatile("" : "+m"(array))
 #define UNROLL _Pragma("GCC unroll 32")
 
+/* Calls function(d, ...), with d a constant where loops over it would be mostly overhead. */
+#define WITH_COLUMNS(d, function, ...)                                                             \
+    ((d) == 1   ? function(1, __VA_ARGS__)                                                         \
+     : (d) == 2 ? function(2, __VA_ARGS__)                                                         \
+     : (d) == 3 ? function(3, __VA_ARGS__)                                                         \
+     : (d) == 4 ? function(4, __VA_ARGS__)                                                         \
+                : function(d, __VA_ARGS__))
+
 #if KERNEL_BITS == 32
 typedef float real;
 typedef int32_t lane_int;

@@ -131,7 +131,7 @@ clustr_status clu_assignment_move(clustr_context *context, struct assignment *as
     }
     for (int64_t group = 0, slot = 0; group < panel->groups; group++) {
         float greatest = 0;
-        for (; slot < MIN((group + 1) * panel->group_size, panel->slots); slot++) {
+        for (; slot < group_end(panel, group); slot++) {
             const float drift =
                 round_outward(assignment->leaps[assignment->center_of[slot]] * scale, 1);
             assignment->drifts.of_slots[slot] = drift;

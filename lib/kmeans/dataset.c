@@ -114,6 +114,7 @@ clustr_status clu_dataset_create(clustr_context *context, const struct view *poi
     *data = (struct dataset){.n = points->n,
                              .d = points->d,
                              .filter = filter_kernels(context->max_isa),
+                             .dense = dense_kernels(context->max_isa),
                              .center_kernels = rows_kernels(context->max_isa, CLUSTR_FLOAT64),
                              .block = block_size(context, points, k)};
     TRY(clu_progress(context, "checking the input", 0, 1));

@@ -15,6 +15,7 @@ struct dataset {
     struct sketches sketches;
     char *rooms; /* for each worker; see block_of() */
     const struct filter_kernels *filter;
+    const struct dense_kernels *dense;
     const struct rows_kernels *center_kernels; /* for float64 */
     int64_t block; /* how many rows to give a filter kernel at once: whole strips */
     bool weighted; /* on every rank or none */

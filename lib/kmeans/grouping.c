@@ -9,7 +9,6 @@ enum {
     CENTER_OVERHEAD = 5,
     MIN_GROUP = 32,
     GROUP_STEP = 8, /* whole tiles */
-    MAX_GROUPS = 64,
     /* What the rest leaves of the 64 bytes a row that we may use beyond the input's size. */
     SPARE_BYTES = 24
 };

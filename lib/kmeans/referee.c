@@ -1,17 +1,31 @@
 #include "kmeans/referee.h"
 
+#include <float.h>
+
+enum {
+    /* Up to this many columns, measuring a whole group for a slab of rows at once costs little more
+     * than a shortlist. It costs far less where clusters are too tight for the sketches. */
+    DIRECT_COLUMNS = 12
+};
+
 /* A canonical square, at the scale that scale_to_retry() picks for it. */
 struct contender {
     double square, scale;
     int32_t slot, center;
 };
 
+/* The contenders for a doubtful row so far. */
+struct standings {
+    struct contender leader, runner_up;
+    uint64_t groups; /* that were heard for it */
+};
+
 struct hearing {
     struct referee referee;
     const struct assignment *assignment;
     struct span block;
-    int16_t places[BLOCK_ROWS];           /* of each doubtful row in their list */
-    struct contender leaders[BLOCK_ROWS]; /* in that order */
+    struct bounds bounds;
+    struct standings standings[BLOCK_ROWS];
 };
 
 static bool beats(struct contender a, struct contender b)
@@ -21,26 +35,13 @@ static bool beats(struct contender a, struct contender b)
     return a.square != b.square ? a.square < b.square : a.center < b.center;
 }
 
-static double frame_distance(const struct assignment *assignment, struct contender contender)
+static void contend(struct standings *standings, struct contender contender)
 {
-    return sqrt(contender.square) / contender.scale * assignment->data->frame.scale;
-}
-
-static void contend(struct hearing *hearing, int32_t row, struct contender contender)
-{
-    const struct assignment *assignment = hearing->assignment;
-    struct contender *leader = &hearing->leaders[hearing->places[row]];
-    struct contender loser = contender;
-    if (beats(contender, *leader)) {
-        loser = *leader;
-        *leader = contender;
-    }
-    if (loser.slot < 0)
+    if (!beats(contender, standings->runner_up))
         return;
-    float *lower =
-        lower_bound(assignment->bounds, assignment->panel.groups, hearing->block.begin + row,
-                    loser.slot / (int32_t)assignment->panel.group_size);
-    *lower = MIN(*lower, round_outward(frame_distance(assignment, loser), -1));
+    const bool leads = beats(contender, standings->leader);
+    standings->runner_up = leads ? standings->leader : contender;
+    standings->leader = leads ? contender : standings->leader;
 }
 
 static void judge(struct referee *referee, const int32_t *rows, const int32_t *slots, int64_t count)
@@ -59,30 +60,122 @@ static void judge(struct referee *referee, const int32_t *rows, const int32_t *s
         if (scale != 1)
             exact_squares(assignment->data, worker, pairings + i, 1, assignment->centers, scale,
                           squares + i);
-        contend(hearing, rows[i],
+        contend(&hearing->standings[rows[i]],
                 (struct contender){squares[i], scale, slots[i], pairings[i].center});
     }
+}
+
+static void judge_group(struct hearing *hearing, int64_t group, int32_t row)
+{
+    const struct panel *panel = &hearing->assignment->panel;
+    const int64_t end = group_end(panel, group);
+    for (int32_t slot = (int32_t)(group * panel->group_size); slot < end;) {
+        int32_t rows[SHORTLIST_CAPACITY];
+        int32_t slots[SHORTLIST_CAPACITY];
+        int64_t count = 0;
+        for (; count < SHORTLIST_CAPACITY && slot < end; count++, slot++) {
+            rows[count] = row;
+            slots[count] = slot;
+        }
+        judge(&hearing->referee, rows, slots, count);
+    }
+}
+
+/* Where there was a tie, or a square out of range, the centres are compared one by one. */
+static void take_nearest(struct hearing *hearing, int64_t group, int32_t row,
+                         const struct nearest_two *nearest, int lane)
+{
+    const struct assignment *assignment = hearing->assignment;
+    const int32_t begin = (int32_t)(group * assignment->panel.group_size);
+    const double first = nearest->first[lane];
+    const double second = MIN(nearest->second[lane], DBL_MAX);
+    if (first < second && scale_to_retry(first) == 1) {
+        const int32_t slot = begin + (int32_t)nearest->place[lane];
+        contend(&hearing->standings[row],
+                (struct contender){first, 1, slot, assignment->center_of[slot]});
+        contend(&hearing->standings[row], (struct contender){second, 1, -1, -1});
+        return;
+    }
+    judge_group(hearing, group, row);
+}
+
+static void measure_group(struct hearing *hearing, int64_t group, struct row_list *list)
+{
+    const struct assignment *assignment = hearing->assignment;
+    const struct dataset *data = assignment->data;
+    const int64_t begin = group * assignment->panel.group_size;
+    for (int lane = 0; lane < SLAB; lane++)
+        list->rows[list->count + lane] = list->rows[0];
+    for (int64_t next = 0; next < list->count; next += SLAB) {
+        double slab[DIRECT_COLUMNS * SLAB];
+        struct nearest_two nearest;
+        data->reader.kernels->gather(&data->reader.source, hearing->block.begin, list->rows + next,
+                                     slab);
+        data->dense->nearest_two(slab, data->d, assignment->centers, assignment->center_of + begin,
+                                 group_end(&assignment->panel, group) - begin, &nearest);
+        for (int lane = 0; lane < MIN(SLAB, list->count - next); lane++)
+            take_nearest(hearing, group, list->rows[next + lane], &nearest, lane);
+    }
+}
+
+/* Hears a group for the doubtful rows whose bounds leave it open. */
+static void hear_group(struct hearing *hearing, int64_t group, const struct row_list *doubtful)
+{
+    const struct assignment *assignment = hearing->assignment;
+    const struct dataset *data = assignment->data;
+    struct row_list open;
+    open.count = 0;
+    for (int64_t i = 0; i < doubtful->count; i++) {
+        const int32_t row = doubtful->rows[i];
+        float *lower = lower_bound(hearing->bounds, assignment->panel.groups, row, group);
+        if (*lower <= hearing->bounds.upper[row]) {
+            open.rows[open.count++] = row;
+            hearing->standings[row].groups |= UINT64_C(1) << group;
+            *lower = SKETCH_FAR;
+        }
+    }
+    if (open.count > 0 && data->d <= DIRECT_COLUMNS)
+        measure_group(hearing, group, &open);
+    else if (open.count > 0)
+        data->filter->shortlist(block_of(data, hearing->block), &assignment->panel, hearing->bounds,
+                                group, &open, &hearing->referee);
+}
+
+static float bound_on(const struct assignment *assignment, struct contender contender, double sign)
+{
+    return round_outward(sqrt(contender.square) / contender.scale * assignment->data->frame.scale,
+                         sign);
+}
+
+/* Returns the winner's slot. No other contender in any group was nearer than the runner-up. */
+static int32_t pronounce(const struct hearing *hearing, int32_t row)
+{
+    const struct assignment *assignment = hearing->assignment;
+    const struct standings *standings = &hearing->standings[row];
+    const float others = bound_on(assignment, standings->runner_up, -1);
+    hearing->bounds.upper[row] = bound_on(assignment, standings->leader, 1);
+    for (uint64_t left = standings->groups; left; left &= left - 1) {
+        float *lower =
+            lower_bound(hearing->bounds, assignment->panel.groups, row, __builtin_ctzll(left));
+        *lower = MIN(*lower, others);
+    }
+    return standings->leader.slot;
 }
 
 void clu_settle_doubts(const struct assignment *assignment, struct span block,
                        struct verdicts *verdicts)
 {
+    const struct contender nobody = {.square = INFINITY, .scale = 0x1p-601};
     const struct row_list *doubtful = &verdicts->doubtful;
-    const struct bounds bounds =
-        bounds_from(assignment->bounds, assignment->panel.groups, block.begin);
     struct hearing hearing;
     hearing.referee.judge = judge;
     hearing.assignment = assignment;
     hearing.block = block;
-    for (int64_t i = 0; i < doubtful->count; i++) {
-        hearing.places[doubtful->rows[i]] = (int16_t)i;
-        hearing.leaders[i] = (struct contender){.scale = 0, .slot = -1};
-    }
-    assignment->data->filter->shortlist(block_of(assignment->data, block), &assignment->panel,
-                                        bounds, doubtful, &hearing.referee);
-    for (int64_t i = 0; i < doubtful->count; i++) {
-        verdicts->slots[doubtful->rows[i]] = hearing.leaders[i].slot;
-        bounds.upper[doubtful->rows[i]] =
-            round_outward(frame_distance(assignment, hearing.leaders[i]), 1);
-    }
+    hearing.bounds = bounds_from(assignment->bounds, assignment->panel.groups, block.begin);
+    for (int64_t i = 0; i < doubtful->count; i++)
+        hearing.standings[doubtful->rows[i]] = (struct standings){nobody, nobody, 0};
+    for (int64_t group = 0; group < assignment->panel.groups; group++)
+        hear_group(&hearing, group, doubtful);
+    for (int64_t i = 0; i < doubtful->count; i++)
+        verdicts->slots[doubtful->rows[i]] = pronounce(&hearing, doubtful->rows[i]);
 }

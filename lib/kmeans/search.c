@@ -22,7 +22,6 @@ static const double WORTHWHILE_SHARE = 1e-3;
 
 struct merges {
     const struct lloyd *lloyd;
-    const struct dense_kernels *kernels;
     struct slabs centers;
     double *distances;     /* a tile for each worker */
     int32_t *partners;     /* for each cluster, the one that it costs least to merge with */
@@ -56,9 +55,9 @@ static void find_partners(void *argument, struct span span)
     double *distances = merges->distances + span.worker * MERGE_TILE * lloyd->k;
     for (int64_t first = span.begin; first < span.end; first += MERGE_TILE) {
         const int64_t count = MIN(MERGE_TILE, span.end - first);
-        merges->kernels->distances(lloyd->assignment.centers + first * lloyd->data->d, count,
-                                   merges->centers, distances,
-                                   buffer_of(&lloyd->data->reader, span.worker));
+        lloyd->data->dense->distances(lloyd->assignment.centers + first * lloyd->data->d, count,
+                                      merges->centers, distances,
+                                      buffer_of(&lloyd->data->reader, span.worker));
         for (int64_t i = 0; i < count; i++)
             find_partner(merges, first + i, distances + i * lloyd->k);
     }
@@ -69,7 +68,7 @@ static clustr_status rank_merges(clustr_context *context, const struct lloyd *ll
 {
     const int64_t k = lloyd->k;
     const int64_t d = lloyd->data->d;
-    *merges = (struct merges){.lloyd = lloyd, .kernels = dense_kernels(context->max_isa)};
+    *merges = (struct merges){.lloyd = lloyd};
     ALLOCATE(context, merges->partners, k);
     ALLOCATE(context, merges->ranking, 2 * k);
     const uint64_t mark = clu_mark(context);

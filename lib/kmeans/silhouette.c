@@ -40,8 +40,8 @@ static void mean_distances(const struct silhouette *silhouette, struct slabs sco
     for (int64_t first = begin; first < end; first += MET_ROWS) {
         const int64_t count = MIN(MET_ROWS, end - first);
         double distances[MET_ROWS * SCORED_ROWS];
-        silhouette->kernels->distances(silhouette->rows + first * scored.d, count, scored,
-                                       distances, buffer_of(&silhouette->reader, worker));
+        silhouette->kernels->fused_distances(silhouette->rows + first * scored.d, count, scored,
+                                             distances, buffer_of(&silhouette->reader, worker));
         to_metric(&silhouette->reader, distances, count * scored.count);
         for (int64_t met = 0; met < count; met++)
             for (int64_t i = 0; i < scored.count; i++)

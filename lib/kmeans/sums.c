@@ -126,7 +126,6 @@ clustr_status clu_sums_count(clustr_context *context, struct sums *sums)
 
 struct averaging {
     const struct sums *sums;
-    const struct dense_kernels *kernels;
     int64_t workers;
     int32_t *changed;
     uint64_t *shared; /* among ranks, the records of those; otherwise NULL */
@@ -172,9 +171,9 @@ static void take_means(void *argument, struct span span)
                                                    : fold_workers(averaging, cluster);
         sums->weights[cluster] =
             members == 0 ? 0
-                         : averaging->kernels->mean(&sums->layout, record, members,
-                                                    sums->means + cluster * sums->layout.d,
-                                                    buffer_of(&sums->data->reader, span.worker));
+                         : sums->data->dense->mean(&sums->layout, record, members,
+                                                   sums->means + cluster * sums->layout.d,
+                                                   buffer_of(&sums->data->reader, span.worker));
     }
 }
 
@@ -183,8 +182,7 @@ clustr_status clu_sums_means(clustr_context *context, struct sums *sums)
     const uint64_t mark = clu_mark(context);
     const int64_t size = sums->layout.size;
     const int64_t grain = grain_for(20 + size / 2);
-    struct averaging averaging = {sums, dense_kernels(context->max_isa), context->workers, NULL,
-                                  NULL};
+    struct averaging averaging = {sums, context->workers, NULL, NULL};
     ALLOCATE(context, averaging.changed, sums->changed);
     for (int32_t cluster = 0, count = 0; cluster < sums->k; cluster++)
         if (sums->census[cluster].changes > 0)

@@ -84,6 +84,32 @@ INLINE void tile_squares(int height, const double *rows, int64_t d, const double
     }
 }
 
+INLINE void nearest_lanes(int64_t d, const double *slab, const double *centers,
+                          const int32_t *order, int64_t count, struct nearest_two *nearest)
+{
+    for (int lane = 0; lane < SLAB; lane += LANES) {
+        vreal first = splat(INFINITY);
+        vreal second = first;
+        vint place = {0};
+        for (int64_t i = 0; i < count; i++) {
+            vreal squares[TILE_ROWS];
+            tile_squares(1, centers + order[i] * d, d, slab + lane, squares);
+            place = if_less_int(squares[0], first, splat_int(i), place);
+            second = minimum(second, maximum(first, squares[0]));
+            first = minimum(first, squares[0]);
+        }
+        store(nearest->first + lane, first);
+        store(nearest->second + lane, second);
+        store_ints(nearest->place + lane, place);
+    }
+}
+
+static void nearest_two(const double *slab, int64_t d, const double *centers, const int32_t *order,
+                        int64_t count, struct nearest_two *nearest)
+{
+    WITH_COLUMNS(d, nearest_lanes, slab, centers, order, count, nearest);
+}
+
 /* For the lanes whose square was zero or out of range. */
 static __attribute__((noinline)) vreal mend(vreal roots, unsigned lanes, const double *row,
                                             int64_t d, const double *others, double *buffer)
@@ -97,33 +123,37 @@ static __attribute__((noinline)) vreal mend(vreal roots, unsigned lanes, const d
     return roots;
 }
 
+/* Stores the distances from a row to a vector of the others, from `first` on. */
+INLINE void store_roots(vreal squares, const double *row, struct slabs others, int64_t first,
+                        double *out, double *buffer)
+{
+    vreal roots = square_root(squares);
+    const unsigned odd =
+        lanes_at_most(squares, splat(0x1p-900)) | lanes_at_most(splat(INFINITY), squares);
+    if (odd)
+        roots =
+            mend(roots, odd, row, others.d, others.values + slab_place(first, 0, others.d), buffer);
+    if (first + LANES <= others.count)
+        store(out + first, roots);
+    else
+        for (int lane = 0; lane < others.count - first; lane++)
+            out[first + lane] = roots[lane];
+}
+
 INLINE void tile_distances(int height, const double *rows, struct slabs others, int64_t first,
                            double *out, double *buffer)
 {
-    const int64_t d = others.d;
-    const double *lanes = others.values + slab_place(first, 0, d);
     vreal squares[TILE_ROWS];
-    tile_squares(height, rows, d, lanes, squares);
+    tile_squares(height, rows, others.d, others.values + slab_place(first, 0, others.d), squares);
     UNROLL
-    for (int i = 0; i < height; i++) {
-        vreal roots = square_root(squares[i]);
-        const unsigned odd =
-            lanes_at_most(squares[i], splat(0x1p-900)) | lanes_at_most(splat(INFINITY), squares[i]);
-        if (odd)
-            roots = mend(roots, odd, rows + i * d, d, lanes, buffer);
-        double *to = out + i * others.count + first;
-        if (first + LANES <= others.count)
-            store(to, roots);
-        else
-            for (int lane = 0; lane < others.count - first; lane++)
-                to[lane] = roots[lane];
-    }
+    for (int i = 0; i < height; i++)
+        store_roots(squares[i], rows + i * others.d, others, first, out + i * others.count, buffer);
 }
 
-static void distances(const double *rows, int64_t count, struct slabs others, double *out,
-                      double *buffer)
+static void distances_from(int64_t first, const double *rows, int64_t count, struct slabs others,
+                           double *out, double *buffer)
 {
-    for (int64_t first = 0; first < others.count; first += LANES) {
+    for (; first < others.count; first += LANES) {
         int64_t i = 0;
         for (; i + TILE_ROWS <= count; i += TILE_ROWS)
             tile_distances(TILE_ROWS, rows + i * others.d, others, first, out + i * others.count,
@@ -133,4 +163,55 @@ static void distances(const double *rows, int64_t count, struct slabs others, do
     }
 }
 
-const struct dense_kernels KERNEL_TABLE(dense) = {mean, distances};
+static void distances(const double *rows, int64_t count, struct slabs others, double *out,
+                      double *buffer)
+{
+    distances_from(0, rows, count, others, out, buffer);
+}
+
+/* With one sum for each pair, a tile can be larger, and loads less for each product. */
+enum {
+    FUSED_ROWS = 4,
+    FUSED_VECTORS = VECTOR_REGISTERS / 2 / FUSED_ROWS
+};
+
+INLINE void fused_tile(const double *rows, struct slabs others, int64_t first, double *out,
+                       double *buffer)
+{
+    const int64_t d = others.d;
+    const double *lanes[FUSED_VECTORS];
+    vreal sums[FUSED_ROWS][FUSED_VECTORS] = {0};
+    for (int v = 0; v < FUSED_VECTORS; v++)
+        lanes[v] = others.values + slab_place(first + v * LANES, 0, d);
+    for (int64_t j = 0; j < d; j++) {
+        UNROLL
+        for (int pair = 0; pair < FUSED_ROWS * FUSED_VECTORS; pair++) {
+            const int i = pair / FUSED_VECTORS;
+            const int v = pair % FUSED_VECTORS;
+            const vreal difference = rows[i * d + j] - load(lanes[v] + j * SLAB);
+            sums[i][v] = multiply_add(difference, difference, sums[i][v]);
+        }
+    }
+    UNROLL
+    for (int pair = 0; pair < FUSED_ROWS * FUSED_VECTORS; pair++) {
+        const int i = pair / FUSED_VECTORS;
+        const int v = pair % FUSED_VECTORS;
+        store_roots(sums[i][v], rows + i * d, others, first + v * LANES, out + i * others.count,
+                    buffer);
+    }
+}
+
+/* What does not fill a tile goes the other way. */
+static void fused_distances(const double *rows, int64_t count, struct slabs others, double *out,
+                            double *buffer)
+{
+    const int64_t tiled = count / FUSED_ROWS * FUSED_ROWS;
+    int64_t first = 0;
+    for (; first + FUSED_VECTORS * LANES <= others.count; first += FUSED_VECTORS * LANES)
+        for (int64_t i = 0; i < tiled; i += FUSED_ROWS)
+            fused_tile(rows + i * others.d, others, first, out + i * others.count, buffer);
+    distances_from(first, rows, tiled, others, out, buffer);
+    distances(rows + tiled * others.d, count - tiled, others, out + tiled * others.count, buffer);
+}
+
+const struct dense_kernels KERNEL_TABLE(dense) = {mean, nearest_two, distances, fused_distances};

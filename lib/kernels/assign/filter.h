@@ -9,7 +9,8 @@
 enum {
     BLOCK_ROWS = 1024,
     MAX_TILE_ROWS = 32,
-    GAIN_BITS = 20 /* so that the gains of a block fit 31 bits */
+    MAX_GROUPS = 64, /* a bit each in a word */
+    GAIN_BITS = 20   /* so that the gains of a block fit 31 bits */
 };
 
 /* Up to BLOCK_ROWS rows, starting at a whole strip, and a worker's room to pack some of them. */
@@ -56,11 +57,11 @@ struct row_list {
 struct verdicts {
     struct row_list movers;    /* rows that are sure to have another centre, */
     int32_t slots[BLOCK_ROWS]; /* and its slot, by row */
-    struct row_list doubtful;  /* rows that need a shortlist */
+    struct row_list doubtful;  /* rows that need a referee */
     int64_t scans;             /* of a group for a row */
 };
 
-/* Takes rows and slots that only float64 can rule out, a few at a time and in no order. */
+/* Takes rows and slots that only float64 can rule out: a few at a time. */
 struct referee {
     void (*judge)(struct referee *referee, const int32_t *rows, const int32_t *slots,
                   int64_t count);
@@ -75,10 +76,10 @@ struct filter_kernels {
      * bounds.slots to the caller. */
     void (*sift)(struct block block, const struct panel *panel, struct drifts drifts,
                  struct bounds bounds, struct verdicts *verdicts);
-    /* Hands over each slot that can be nearest to a doubtful row. The lower bounds then hold for
-     * the other slots; the referee may lower them further, but must leave the upper ones. */
+    /* Hands over each slot of a group that is within a listed row's upper bound, and sets its
+     * lower bound for the group to that of the other slots. */
     void (*shortlist)(struct block block, const struct panel *panel, struct bounds bounds,
-                      const struct row_list *doubtful, struct referee *referee);
+                      int64_t group, struct row_list *rows, struct referee *referee);
     /* Lowers each row's `squares` to about its least squared distance to a panel of one group,
      * but lists the rows whose estimate might be off by a tenth or more. */
     void (*approach)(struct block block, const struct panel *panel, float *squares,

@@ -13,14 +13,6 @@ enum {
 typedef double vdouble __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint64_t vbits __attribute__((vector_size(VECTOR_BYTES)));
 
-/* Calls function(d, ...), with d a constant where loops over it would be mostly overhead. */
-#define WITH_COLUMNS(d, function, ...)                                                             \
-    ((d) == 1   ? function(1, __VA_ARGS__)                                                         \
-     : (d) == 2 ? function(2, __VA_ARGS__)                                                         \
-     : (d) == 3 ? function(3, __VA_ARGS__)                                                         \
-     : (d) == 4 ? function(4, __VA_ARGS__)                                                         \
-                : function(d, __VA_ARGS__))
-
 INLINE uint64_t bits_of(double value)
 {
     uint64_t bits;
@@ -76,6 +68,18 @@ static void read(const struct source *source, int64_t first, int64_t count, doub
         WITH_COLUMNS(source->d, read_rows, source, first, count, out);
 }
 
+static void gather(const struct source *source, int64_t first, const int32_t *rows, double *slab)
+{
+    for (int lane = 0; lane < SLAB; lane++) {
+        const int64_t row = first + rows[lane];
+        const real *values = (const real *)source->data + row * source->row_stride;
+        for (int64_t j = 0; j < source->d; j++) {
+            const double value = values[j * source->column_stride];
+            slab[j * SLAB + lane] = source->lengths ? value / source->lengths[row] : value;
+        }
+    }
+}
+
 /* Rows that are needed far apart are seldom in the cache, and the processor cannot foresee them. */
 INLINE void prefetch_row(int64_t d, const struct source *source, int64_t row)
 {
@@ -108,21 +112,22 @@ INLINE bool widen(const double *values, int64_t count, struct magnitudes *seen)
     return greatest < bits_of(INFINITY) >> 32;
 }
 
-/* Rounds (row - origin) * factor to integers, and returns the sum of their squares. */
+/* Adding this and taking it away again rounds a small number to an integer. */
+#define TO_WHOLE(value) ((value) + 0x1.8p52 - 0x1.8p52)
+
+/* Rounds (row - origin) * scale * factor to integers, and returns the sum of their squares. */
 INLINE double round_row(int64_t d, const double *row, const double *origin, double scale,
-                        double factor, union word *out)
+                        double factor, union word *restrict out)
 {
     typedef int32_t vwhole __attribute__((vector_size(VECTOR_BYTES / 2)));
     typedef int16_t vshort __attribute__((vector_size(VECTOR_BYTES / 4)));
-    const double rounder = 0x1.8p52;
     double square = 0;
     int64_t j = 0;
-    if (d >= WIDE_LANES) {
+    if (d >= CANONICAL_STRIPES) {
         vdouble squares = {0};
         for (; j + WIDE_LANES <= d; j += WIDE_LANES) {
             const vdouble whole =
-                (load_doubles(row + j) - load_doubles(origin + j)) * scale * factor + rounder -
-                rounder;
+                TO_WHOLE((load_doubles(row + j) - load_doubles(origin + j)) * scale * factor);
             const vshort narrow =
                 __builtin_convertvector(__builtin_convertvector(whole, vwhole), vshort);
             memcpy(out + j / 2, &narrow, sizeof narrow);
@@ -131,50 +136,66 @@ INLINE double round_row(int64_t d, const double *row, const double *origin, doub
         for (int lane = 0; lane < WIDE_LANES; lane++)
             square += squares[lane];
     }
-    for (; j < d; j++) {
-        const double whole = (row[j] - origin[j]) * scale * factor + rounder - rounder;
-        out[j / 2].pair[j % 2] = (int16_t)whole;
-        square += whole * whole;
+    for (; j < d; j += 2) {
+        const double low = TO_WHOLE((row[j] - origin[j]) * scale * factor);
+        const double high = j + 1 < d ? TO_WHOLE((row[j + 1] - origin[j + 1]) * scale * factor) : 0;
+        out[j / 2].bits = pair_of((int32_t)low, (int32_t)high);
+        square += low * low + high * high;
     }
-    if (d % 2)
-        out[d / 2].pair[1] = 0;
     return square;
 }
 
 enum {
-    SKETCH_BATCH = 64 /* rows whose roots and quotients are taken together, in vectors */
+    SKETCH_BATCH = 64 /* rows that take each stage together, so that short ones share vectors */
 };
 
-INLINE void sketch_batch(int64_t d, const double *rows, int64_t count, struct frame frame,
-                         struct sketches out)
+/* The lengths of rows in the frame, and the scales that take them there. */
+INLINE void place_in_frame(int64_t d, const double *rows, int64_t count, struct frame frame,
+                           double *restrict lengths, double *restrict scales)
 {
-    double lengths[SKETCH_BATCH];
-    double factors[SKETCH_BATCH];
+    int64_t unusual = 0;
     for (int64_t i = 0; i < count; i++)
         lengths[i] = canonical_scaled_square(rows + i * d, frame.origin, d, frame.scale);
     for (int64_t i = 0; i < count; i++) {
         lengths[i] = sqrt(lengths[i]);
-        factors[i] = SKETCH_STEPS / (lengths[i] + 0x1p-200);
+        scales[i] = frame.scale;
+        unusual |= (bits_of(lengths[i]) < bits_of(SKETCH_FLOOR)) |
+                   (bits_of(lengths[i]) > bits_of(SKETCH_REACH));
     }
-    for (int64_t i = 0; i < count; i++) {
-        double scale = frame.scale;
-        if (__builtin_expect(lengths[i] < SKETCH_FLOOR, 0))
-            lengths[i] = 0;
-        if (__builtin_expect(lengths[i] > SKETCH_REACH, 0)) {
-            scale = 1 / canonical_distance(rows + i * d, frame.origin, d);
-            factors[i] = SKETCH_STEPS;
+    for (int64_t i = 0; unusual && i < count; i++)
+        if (lengths[i] < SKETCH_FLOOR) {
+            lengths[i] = scales[i] = 0;
+        } else if (lengths[i] > SKETCH_REACH) {
             lengths[i] = SKETCH_REACH;
+            scales[i] = SKETCH_REACH / canonical_distance(rows + i * d, frame.origin, d);
         }
-        factors[i] = round_row(d, rows + i * d, frame.origin, scale, factors[i],
-                               out.words + i * out.width + FIRST_PAIR_WORD);
-    }
+}
+
+INLINE void sketch_batch(int64_t d, const double *rows, int64_t count, struct frame frame,
+                         struct sketches out)
+{
+    const double tiny = 0x1p-200; /* which saves a test for zero */
+    const int64_t width = FIRST_PAIR_WORD + (d + 1) / 2;
+    union word *restrict words = out.words;
+    double lengths[SKETCH_BATCH];
+    double scales[SKETCH_BATCH];
+    double factors[SKETCH_BATCH];
+    place_in_frame(d, rows, count, frame, lengths, scales);
+    for (int64_t i = 0; i < count; i++)
+        factors[i] = SKETCH_STEPS / (lengths[i] + tiny);
+    for (int64_t i = 0; i < count; i++)
+        factors[i] = round_row(d, rows + i * d, frame.origin, scales[i], factors[i],
+                               words + i * width + FIRST_PAIR_WORD);
+    float steps[SKETCH_BATCH];
+    float squares[SKETCH_BATCH];
     for (int64_t i = 0; i < count; i++) {
-        factors[i] = lengths[i] / sqrt(factors[i] + 0x1p-200);
+        steps[i] = (float)(lengths[i] / sqrt(factors[i] + tiny));
+        squares[i] = (float)(lengths[i] * lengths[i]);
         out.lengths[i] = (float)lengths[i];
     }
     for (int64_t i = 0; i < count; i++) {
-        out.words[i * out.width + STEP_WORD].real = (float)factors[i];
-        out.words[i * out.width + SQUARE_WORD].real = (float)(lengths[i] * lengths[i]);
+        words[i * width + STEP_WORD].real = steps[i];
+        words[i * width + SQUARE_WORD].real = squares[i];
     }
 }
 
@@ -305,4 +326,4 @@ static void transfer(const struct source *source, const struct move *moves, int6
     WITH_COLUMNS(source->d, transfer_rows, source, moves, count, layout, records, buffer);
 }
 
-const struct rows_kernels KERNEL_TABLE(rows) = {read, sketch, squares, transfer};
+const struct rows_kernels KERNEL_TABLE(rows) = {read, gather, sketch, squares, transfer};

@@ -4,7 +4,7 @@
 #ifndef KERNELS_ASSIGN_ROWS_H
 #define KERNELS_ASSIGN_ROWS_H
 
-#include "kernels/assign/grid.h"
+#include "kernels/assign/dense.h"
 #include "kernels/assign/sketch.h"
 #include "kernels/dispatch.h"
 
@@ -45,6 +45,8 @@ struct move {
 struct rows_kernels {
     /* Copies `count` rows from `first` on. */
     void (*read)(const struct source *source, int64_t first, int64_t count, double *out);
+    /* Copies SLAB rows, numbered from `first`, into a slab. */
+    void (*gather)(const struct source *source, int64_t first, const int32_t *rows, double *slab);
     /* Sketches `count` rows from `first` on, and widens `seen` by their values. If one is not
      * finite, some sketches are left out. */
     void (*sketch)(const struct source *source, int64_t first, int64_t count, struct frame frame,

@@ -36,6 +36,13 @@ union word {
     int16_t pair[2];
 };
 
+static inline int32_t pair_of(int32_t first, int32_t second)
+{
+    const int little = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__;
+    return (int32_t)((uint32_t)(little ? second : first) << 16 |
+                     ((uint32_t)(little ? first : second) & 0xffff));
+}
+
 /* The words of a sketch. The last pair of columns is filled up with a zero. */
 enum {
     STEP_WORD,
@@ -62,5 +69,11 @@ struct panel {
     int64_t group_size, groups;
     float longest; /* of their lengths */
 };
+
+static inline int64_t group_end(const struct panel *panel, int64_t group)
+{
+    const int64_t end = (group + 1) * panel->group_size;
+    return end < panel->slots ? end : panel->slots;
+}
 
 #endif

@@ -19,6 +19,11 @@ _Static_assert(TILE_ROWS <= (int)MAX_TILE_ROWS, "the caller's room must hold a t
 /* Each word of the sketches of a tile's rows, side by side. */
 typedef vint tile_word[TILE_VECTORS];
 
+INLINE void add_rows(struct row_list *list, unsigned lanes, int32_t first)
+{
+    list->count = append_lanes(list->rows, list->count, lanes, first);
+}
+
 /* Fills a list up to a whole tile, and one more to look ahead to, with copies of its last row. */
 INLINE void pad_list(struct row_list *list)
 {
