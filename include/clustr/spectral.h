@@ -12,7 +12,7 @@ enum {
     /* LAPACK for small components and the block solver for the rest; ARPACK if that stalls. */
     CLUSTR_SOLVER_AUTO = 0,
     CLUSTR_SOLVER_LAPACK = 1, /* dense, for components of up to 16,384 vertices */
-    CLUSTR_SOLVER_ARPACK = 2, /* on one thread; across ranks, for up to 2^26 edges */
+    CLUSTR_SOLVER_ARPACK = 2, /* in one process; across ranks, for up to 2^26 edges */
     CLUSTR_SOLVER_BLOCK = 3
 };
 
@@ -61,7 +61,8 @@ CLUSTR_API clustr_status clustr_spectral(clustr_context *context, const clustr_g
                                          clustr_spectral_report *report);
 
 /* The same on the neighbour graph of points, but every point gets a cluster: where that graph has
- * more than k pieces, crumbs join the nearest piece, and the rest are grouped by their distance. */
+ * more than k pieces, crumbs join the nearest piece, and the rest are grouped by their distance.
+ * Copies of a row count once and get one label, unless k is above the number of distinct rows. */
 CLUSTR_API clustr_status clustr_spectral_points(clustr_context *context,
                                                 const clustr_matrix *points, int64_t k,
                                                 const clustr_spectral_options *options,

@@ -1,5 +1,6 @@
-/* x - w is x filtered by a Chebyshev polynomial that is small from the edge up to 2, the top of the
- * spectrum. Computing w, and not the filtered x, keeps its digits as the residual shrinks. */
+/* x - w is x filtered by a Chebyshev polynomial that is small on the unwanted band. Computing w,
+ * and not the filtered x, keeps its digits as the residual shrinks. */
+#include "eigen/eigen.h"
 #include "eigen/precondition.h"
 
 #include <math.h>
@@ -8,24 +9,34 @@ enum {
     MAX_DEGREE = 64
 };
 
-/* How much the filter may grow between the edge and 0. More needs fewer dense steps, but the lowest
+/* How much the filter may grow outside the band. More needs fewer dense steps, but the lowest
  * vectors then drown the others in float32. */
-static const double MAX_GROWTH = 2e3;
-/* The logarithm of what it should grow by at the block's last value, which sets it below the edge.
- */
+static const double MAX_GROWTH = 1e4;
+/* The band starts far enough above the block's last value for the filter to grow by about the
+ * exponential of this there. */
 static const double GROWTH_AT_LAST = 1.5;
-static const double HIGHEST_EDGE = 1.5;
-/* The spectrum of a dense graph is a narrow band around 1. Inside it, the filter is all but
- * straight, and wastes its products. */
-static const double NARROW_SPREAD = 0.1;
-static const double SPREADS_IN_BAND = 4;
+/* It also starts part of the way to the next value, which gets past a repeated eigenvalue. That
+ * value is the more overrated the lower the last is, so the part is the last value, between these.
+ */
+static const double LEAST_PART = 0.15;
+static const double MOST_PART = 0.6;
+static const double HIGHEST_LAST = 1.5;
+static const double NARROWEST_BAND = 0.1;
 
-static int choose_degree(double edge, double spread)
+/* The spectrum lies in [0, 2], and the filter grows towards both ends. */
+static int choose_degree(double low, double high)
 {
-    if (spread < NARROW_SPREAD && edge > 1 - SPREADS_IN_BAND * spread)
-        return 1;
-    const double growth = acosh((2 + edge) / (2 - edge));
+    const double centre = (low + high) / 2;
+    const double growth = acosh(fmax(centre, 2 - centre) / (high - centre));
     return (int)fmin(MAX_DEGREE, ceil(log(MAX_GROWTH) / growth));
+}
+
+static double band_start(struct landmarks known, int degree)
+{
+    const double width = known.highest - known.last;
+    const double margin = width * pow(GROWTH_AT_LAST / (2 * degree), 2);
+    const double part = fmin(fmax(known.last, LEAST_PART), MOST_PART);
+    return known.last + fmin(width / 2, fmax(margin, part * (known.next - known.last)));
 }
 
 /* The ratio of the Chebyshev polynomials of degrees `degree` and `degree` + 1, at a point above 1.
@@ -38,16 +49,17 @@ static double ratio_at(double point, int degree)
 }
 
 clustr_status clu_chebyshev(clustr_context *context, const struct laplacian *laplacian,
-                            const double *values, double edge, double spread,
+                            const double *values, struct landmarks known,
                             struct correction *correction)
 {
-    const double last = fmin(fmax(edge, 0), HIGHEST_EDGE);
-    const int degree = choose_degree(last, spread);
-    const double low = last + (2 - last) * pow(GROWTH_AT_LAST / (2 * degree), 2);
-    const double radius = (2 - low) / 2;
+    known.last = fmin(fmax(known.last, ABSOLUTE_TOLERANCE), HIGHEST_LAST);
+    known.highest = fmin(2, fmax(known.highest, known.last + NARROWEST_BAND));
+    const int degree = choose_degree(known.last, known.highest);
+    const double low = band_start(known, degree);
+    const double radius = (known.highest - low) / 2;
     for (int step = 0; step < degree; step++) {
         for (int64_t j = 0; j < laplacian->width; j++) {
-            const double shift = fmin(values[j], last);
+            const double shift = fmin(values[j], known.last);
             const double point = (low + radius - shift) / radius;
             const double ratio = ratio_at(point, step);
             const double momentum = step > 0 ? ratio * ratio_at(point, step - 1) : 0;

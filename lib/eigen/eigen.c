@@ -12,6 +12,16 @@ enum {
     DENSE_VERTICES_PER_VECTOR = 8
 };
 
+clustr_status clu_total_mass(clustr_context *context, const struct eigenproblem *problem,
+                             double *mass)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < problem->graph->n; i++)
+        sum += mass_of(problem, i);
+    *mass = sum;
+    return clu_all_reduce_doubles(context, mass, 1, CLUSTR_REDUCE_SUM);
+}
+
 void clu_null_vector(const struct eigenproblem *problem, double *vector)
 {
     const struct graph *graph = problem->graph;
@@ -39,7 +49,7 @@ static clustr_status allocate_pairs(clustr_context *context, const struct eigenp
 {
     *pairs = (struct eigenpairs){.stride = block_width(problem)};
     ALLOCATE_ZEROS(context, pairs->values, pairs->stride);
-    ALLOCATE(context, pairs->vectors, problem->graph->n * pairs->stride);
+    ALLOCATE(context, pairs->vectors, (problem->graph->n + problem->graph->ghosts) * pairs->stride);
     return CLUSTR_OK;
 }
 
@@ -65,12 +75,15 @@ static clustr_status run_solver(clustr_context *context, const struct eigenprobl
                                 struct eigenpairs *pairs, bool *stalled)
 {
     if (pairs->solver == CLUSTR_SOLVER_BLOCK)
-        return clu_solve_in_blocks(context, problem, pairs, stalled);
-    if (pairs->solver == CLUSTR_SOLVER_LAPACK)
+        TRY(clu_solve_in_blocks(context, problem, pairs, stalled));
+    else if (pairs->solver == CLUSTR_SOLVER_LAPACK)
         TRY(clu_solve_densely(context, problem, pairs));
     else
         TRY(clu_solve_with_arpack(context, problem, pairs));
-    return measure_residual(context, problem, pairs);
+    if (!*stalled)
+        TRY(clu_polish(context, problem, pairs, stalled));
+    return pairs->solver == CLUSTR_SOLVER_BLOCK ? CLUSTR_OK
+                                                : measure_residual(context, problem, pairs);
 }
 
 /* Rank 0 alone solves. It holds ARPACK's lock between collectives, so no rank waits inside it. */
@@ -149,7 +162,7 @@ clustr_status clu_eigensolve(clustr_context *context, const struct eigenproblem 
         TRY(attempt(context, problem, CLUSTR_SOLVER_ARPACK, pairs, &stalled));
     if (stalled)
         return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
-                    "the block solver stalled after %" PRId64 " iterations, at a residual of %.3g",
+                    "the eigensolver stalled after %" PRId64 " iterations, at a residual of %.3g",
                     pairs->iterations, pairs->residual);
     for (int64_t j = 0; j < problem->count; j++)
         pairs->values[j] = MAX(0, pairs->values[j]);

@@ -16,6 +16,7 @@ enum {
 
 struct eigenproblem {
     const struct graph *graph;
+    int64_t depth; /* about the diameter of the graph, or 0; it affects only the speed */
     double tau;
     /* Where tau is 0, the constant solution is known. It is left out, and not counted here. */
     int64_t count;

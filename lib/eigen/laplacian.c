@@ -8,7 +8,10 @@ enum {
     TILE = 128,
     /* Each span of a product has sums of its own, which are added up by one thread. */
     MAX_PARTIAL_SUMS = 128,
-    MULTIPLIES_PER_NANOSECOND = 32
+    MULTIPLIES_PER_NANOSECOND = 32,
+    /* A product with a larger block prefetches its rows, so many entries early. */
+    CACHED_BYTES = 1 << 20,
+    LOOK_AHEAD = 160
 };
 
 static void convert_rows(void *argument, struct span span)
@@ -71,7 +74,13 @@ struct sweeping {
 static void sweep_rows(void *argument, struct span span)
 {
     const struct sweeping *job = argument;
-    job->laplacian->kernels->sweep(&job->sweep, slab_of(job->laplacian, span));
+    const struct graph *graph = job->laplacian->graph;
+    struct sweep sweep = job->sweep;
+    const bool cached =
+        (size_t)(graph->n + graph->ghosts) * row_bytes(job->laplacian) <= CACHED_BYTES;
+    if (!cached && graph->offsets[span.end] + LOOK_AHEAD <= graph->offsets[graph->n])
+        sweep.look_ahead = LOOK_AHEAD;
+    job->laplacian->kernels->sweep(&sweep, slab_of(job->laplacian, span));
 }
 
 clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplacian,
@@ -84,6 +93,7 @@ clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplaci
     sweep.columns = graph->columns;
     sweep.weights = laplacian->weights;
     sweep.masses = laplacian->masses;
+
     sweep.leak = laplacian->tau;
     sweep.coefficients = laplacian->converted;
     int64_t grain = block_grain(laplacian);
@@ -91,6 +101,7 @@ clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplaci
         TRY(clu_graph_share(context, graph, (void *)sweep.x, row_bytes(laplacian)));
         grain = row_grain(graph, 1 + (int64_t)row_bytes(laplacian) / CACHE_LINE);
     }
+
     return clu_parallel(context, graph->n, grain, sweep_rows, &(struct sweeping){laplacian, sweep});
 }
 
@@ -180,11 +191,39 @@ static void combine_rows(void *argument, struct span span)
     }
 }
 
+static int64_t combining_grain(const struct laplacian *laplacian, int64_t count)
+{
+    const int64_t multiplies = 2 * count * laplacian->width * laplacian->width;
+    return round_up(grain_for(4 + multiplies / MULTIPLIES_PER_NANOSECOND), TILE);
+}
+
 clustr_status clu_combine(clustr_context *context, const struct laplacian *laplacian,
                           const struct combination *combinations, int64_t count)
 {
-    const int64_t multiplies = 2 * count * laplacian->width * laplacian->width;
-    const int64_t grain = round_up(grain_for(4 + multiplies / MULTIPLIES_PER_NANOSECOND), TILE);
-    return clu_parallel(context, laplacian->graph->n, grain, combine_rows,
-                        &(struct combining){laplacian, combinations, count});
+    return clu_parallel(context, laplacian->graph->n, combining_grain(laplacian, count),
+                        combine_rows, &(struct combining){laplacian, combinations, count});
+}
+
+/* The combination's `out` has a tile for each worker. */
+static void combine_rows_in_place(void *argument, struct span span)
+{
+    const struct combining *job = argument;
+    const size_t bytes = row_bytes(job->laplacian);
+    struct combination tile = *job->combinations;
+    tile.out = (char *)tile.out + span.worker * TILE * bytes;
+    for (int64_t begin = span.begin; begin < span.end; begin += TILE) {
+        const int64_t count = MIN(TILE, span.end - begin);
+        char *rows = (char *)job->combinations->inputs[0] + begin * bytes;
+        tile.inputs[0] = rows;
+        job->laplacian->kernels->combine(&tile, (struct slab){0, count, job->laplacian->width});
+        memcpy(rows, tile.out, (size_t)count * bytes);
+    }
+}
+
+clustr_status clu_combine_in_place(clustr_context *context, const struct laplacian *laplacian,
+                                   struct combination combination)
+{
+    ALLOCATE_SIZED(context, combination.out, context->workers * TILE, row_bytes(laplacian));
+    return clu_parallel(context, laplacian->graph->n, combining_grain(laplacian, 1),
+                        combine_rows_in_place, &(struct combining){laplacian, &combination, 1});
 }

@@ -75,4 +75,8 @@ clustr_status clu_dots(clustr_context *context, const struct laplacian *laplacia
 clustr_status clu_combine(clustr_context *context, const struct laplacian *laplacian,
                           const struct combination *combinations, int64_t count);
 
+/* Applies one that has a single input, which it replaces. */
+clustr_status clu_combine_in_place(clustr_context *context, const struct laplacian *laplacian,
+                                   struct combination combination);
+
 #endif

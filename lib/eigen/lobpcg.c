@@ -1,10 +1,11 @@
 /* The block solver: LOBPCG, in float32 for as long as that can resolve the eigenvalues.
  *
- * It starts with a polynomial preconditioner, which is best where the wanted eigenvalues are not
- * small, as in social graphs. If the block's values turn out small, as on a mesh, multigrid takes
- * over. The start is random, so that no eigenvector is left out of it. */
+ * A polynomial preconditioner is best where the wanted eigenvalues are not small, as in social
+ * graphs. Multigrid takes over where they turn out small, or the graph's diameter foretells it.
+ * The start is random, so that no eigenvector is left out of it. */
 #include "eigen/subspace.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -16,6 +17,7 @@ enum {
     VERTICES_PER_COLUMN = 8,
     /* Its matrices are indexed by LAPACK in 32 bits. */
     MAX_WIDTH = 10000,
+    FEW_VERTICES = 10000,
     BATCH = 256
 };
 
@@ -27,8 +29,13 @@ static const double SHIFT = 0.01;
 /* About how far r' w can fall short of r' inverse(L) r after one cycle. */
 static const double CYCLE_SHORTFALL = 2;
 /* The last value stands in for the first beyond the block, and may be too high: trust this share of
- * the gap to it. */
+ * the gap to it. Two more digits cost a small graph little, so there trust far less. */
 static const double TRUSTED_GAP = 0.5;
+static const double TRUSTED_GAP_IF_SMALL = 0.005;
+/* The spectrum is taken to end so many deviations above 1, which in a dense graph is far below 2,
+ * or this factor above the highest value yet seen. */
+static const double DEVIATIONS = 6;
+static const double HEADROOM = 1.05;
 /* Float32 serves for errors, relative and absolute, and for masses, between these. */
 static const double FLOAT32_TOLERANCE = 1e-6;
 static const double FLOAT32_ERROR = 2e-12;
@@ -43,7 +50,7 @@ struct solve {
     struct subspace subspace;
     struct multigrid *multigrid;
     double *energies; /* r' w */
-    double spread;    /* of the spectrum */
+    double highest;   /* a guess at the top of the spectrum */
     int64_t iterations, gained_at;
     double least_excess, least_trace, first_excess;
 };
@@ -63,17 +70,28 @@ static double allowed_error(const struct subspace *subspace, int64_t j)
  * rough part, which costs an eigenvalue little, is discounted. */
 static double excess_error(const struct subspace *subspace, const double *energies)
 {
+    const double trusted =
+        subspace->problem->graph->total <= FEW_VERTICES ? TRUSTED_GAP_IF_SMALL : TRUSTED_GAP;
     double worst = 0;
     for (int64_t j = 0; j < subspace->problem->count; j++) {
         double residual = subspace->norms[j];
         if (energies && energies[j] > 0)
             residual = fmin(residual, sqrt(CYCLE_SHORTFALL * last_value(subspace) * energies[j]));
-        const double gap = TRUSTED_GAP * (last_value(subspace) - subspace->values[j]);
+        const double gap = trusted * (last_value(subspace) - subspace->values[j]);
         const double error = gap > residual ? residual * residual / gap : residual;
         const double excess = fmin(error, fabs(subspace->values[j])) / allowed_error(subspace, j);
         worst = isfinite(residual) ? fmax(worst, excess) : INFINITY;
     }
     return worst;
+}
+
+/* On a mesh, the last value ends up near the block's width over the square of the diameter. */
+static bool is_mesh_like(const struct subspace *subspace)
+{
+    const double depth = (double)subspace->problem->depth;
+    const bool deep =
+        subspace->problem->tau == 0 && (double)subspace->active < MESH_LIKE * depth * depth;
+    return deep || last_value(subspace) < MESH_LIKE;
 }
 
 /* Sets the corrections, unless they are not needed, and finds the excess error. */
@@ -85,10 +103,11 @@ static clustr_status correct(clustr_context *context, struct solve *solve, doubl
     *excess = excess_error(subspace, NULL);
     if (*excess <= 1)
         return CLUSTR_OK;
-    if (!solve->multigrid && last < MESH_LIKE)
+    if (!solve->multigrid && is_mesh_like(subspace))
         TRY(clu_multigrid_create(context, &subspace->laplacian, &solve->multigrid));
     if (!solve->multigrid)
-        return clu_chebyshev(context, &subspace->laplacian, subspace->values, last, solve->spread,
+        return clu_chebyshev(context, &subspace->laplacian, subspace->values,
+                             (struct landmarks){last, subspace->ritz.beyond[0], solve->highest},
                              correction);
     TRY(clu_multigrid_cycle(context, solve->multigrid, SHIFT * fmax(last, ABSOLUTE_TOLERANCE),
                             correction));
@@ -119,7 +138,7 @@ static bool has_stalled(struct solve *solve, double excess)
 
 static clustr_status report_progress(clustr_context *context, struct solve *solve)
 {
-    solve->first_excess = fmax(solve->first_excess, solve->least_excess);
+    solve->first_excess = fmax(solve->first_excess, fmin(solve->least_excess, DBL_MAX));
     const double done = fmin(1, fmax(0, 1 - log(solve->least_excess) / log(solve->first_excess)));
     return clu_progress(context, "finding eigenvectors", done, done);
 }
@@ -137,8 +156,9 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, enum 
         if (subspace->ritz.broke_down)
             return CLUSTR_OK;
         TRY(clu_subspace_measure(context, subspace));
-        if (solve->iterations == 0) /* a random vector's residual is just that */
-            solve->spread = subspace->norms[subspace->active - 1];
+        if (solve->iterations == 0) /* a random vector's residual is the spectrum's deviation */
+            solve->highest = 1 + DEVIATIONS * subspace->norms[subspace->active - 1];
+        solve->highest = fmax(solve->highest, HEADROOM * subspace->ritz.beyond[1]);
         double excess;
         TRY(correct(context, solve, &excess));
         if (excess <= 1)

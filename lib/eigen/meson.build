@@ -6,6 +6,7 @@ sources += files(
   'laplacian.c',
   'lobpcg.c',
   'multigrid.c',
+  'polish.c',
   'ritz.c',
   'subspace.c',
 )

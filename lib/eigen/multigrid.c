@@ -7,13 +7,15 @@
 enum {
     /* In one process, each level has at most half the vertices of the last. */
     MAX_LEVELS = 48,
-    /* A level is visited twice for each visit above, once it is this many times smaller than the
-     * last that was. So the cost of a cycle stays linear. */
-    SHRINK_PER_DOUBLING = 3,
+
     BATCH = 128
 };
 
-static const double DAMPING = 0.8;
+/* A level is visited twice for each visit above, once it is this many times smaller than the last
+ * that was. Above 2, the cost of a cycle stays linear. */
+static const double SHRINK_PER_DOUBLING = 2.5;
+/* Of the smoothing steps: the inverse roots of Chebyshev's polynomial on [1/4, 2]. */
+static const double DAMPING[] = {0.573, 1.976};
 /* A function that is constant on aggregates has too much energy, so its correction falls short.
  * Below 2, enlarging it keeps the cycle positive definite. */
 static const double ENLARGEMENT = 1.7;
@@ -94,7 +96,8 @@ clustr_status clu_multigrid_create(clustr_context *context, const struct laplaci
         TRY(clu_contract(context, fine, &level->groups, &level->graph));
         if (level->graph.total <= 1 || (double)level->graph.total > STUCK * (double)fine->total)
             break;
-        const bool doubles = level->graph.total_entries * SHRINK_PER_DOUBLING <= doubled_at;
+        const bool doubles =
+            (double)level->graph.total_entries * SHRINK_PER_DOUBLING <= (double)doubled_at;
         doubled_at = doubles ? level->graph.total_entries : doubled_at;
         level->visits = doubles ? 2 : 1;
         TRY(equip(context, laplacian, level));
@@ -134,11 +137,19 @@ static clustr_status step(clustr_context *context, const struct level *level, do
     return clu_sweep(context, &level->laplacian, sweep);
 }
 
-static clustr_status smooth(clustr_context *context, const struct level *level, double shift,
-                            const void *from, void *to)
+/* Jacobi steps on the level's solution w, which is taken as zero if `fresh`. */
+static clustr_status smooth(clustr_context *context, struct level *level, double shift, bool fresh)
 {
-    return step(context, level, shift, -DAMPING, 1,
-                (struct sweep){.scales = level->scales, .x = from, .y = to});
+    struct correction *blocks = &level->blocks;
+    for (int i = 0; i < COUNT_OF(DAMPING); i++) {
+        void *next = blocks->spare;
+        TRY(step(context, level, shift, -DAMPING[i], 1,
+                 (struct sweep){
+                     .scales = level->scales, .x = fresh && i == 0 ? NULL : blocks->w, .y = next}));
+        blocks->spare = blocks->w;
+        blocks->w = next;
+    }
+    return CLUSTR_OK;
 }
 
 /* The two transfers take the coarser of their levels. */
@@ -146,7 +157,7 @@ static clustr_status smooth(clustr_context *context, const struct level *level, 
 static void restrict_rows(void *argument, struct span span)
 {
     const struct level *level = argument;
-    level->laplacian.kernels->add_members(level[-1].blocks.w, level->groups.starts,
+    level->laplacian.kernels->add_members(level[-1].blocks.spare, level->groups.starts,
                                           level->groups.members, slab_of(&level->laplacian, span),
                                           level->staging ? level->staging : level->blocks.r);
 }
@@ -156,15 +167,15 @@ static void prolong_rows(void *argument, struct span span)
     const struct level *level = argument;
     level->laplacian.kernels->add_groups(level->staging ? level->staging : level->blocks.w,
                                          level->groups.of, level->visits == 2 ? ENLARGEMENT : 1,
-                                         slab_of(&level->laplacian, span), level[-1].blocks.spare);
+                                         slab_of(&level->laplacian, span), level[-1].blocks.w);
 }
 
-/* Hands the residual of the level above, whose solution so far is in its spare block, down. */
+/* Hands the residual of the level above down. */
 static clustr_status descend(clustr_context *context, struct level *level, double shift)
 {
     const struct level *above = level - 1;
     TRY(step(context, above, shift, -1, 0,
-             (struct sweep){.x = above->blocks.spare, .y = above->blocks.w}));
+             (struct sweep){.x = above->blocks.w, .y = above->blocks.spare}));
     const int64_t members = divide_up(MAX(1, above->graph.n), MAX(1, level->groups.count));
     TRY(clu_parallel(context, level->groups.count,
                      divide_up(block_grain(&above->laplacian), members), restrict_rows, level));
@@ -185,7 +196,7 @@ static clustr_status ascend(clustr_context *context, struct level *level)
 }
 
 clustr_status clu_multigrid_cycle(clustr_context *context, struct multigrid *multigrid,
-                                  double shift, const struct correction *correction)
+                                  double shift, struct correction *correction)
 {
     struct level *finest = multigrid->levels;
     struct level *coarsest = finest + multigrid->count - 1;
@@ -200,18 +211,19 @@ clustr_status clu_multigrid_cycle(clustr_context *context, struct multigrid *mul
     finest->visited = 0;
     /* A visit smooths, has the level below correct, and smooths again. */
     for (struct level *level = finest;;) {
-        TRY(smooth(context, level, shift, level->visited > 0 ? level->blocks.w : NULL,
-                   level->blocks.spare));
+        TRY(smooth(context, level, shift, level->visited == 0));
         if (level < coarsest) {
             TRY(descend(context, ++level, shift));
             continue;
         }
         for (;; level--) {
-            TRY(smooth(context, level, shift, level->blocks.spare, level->blocks.w));
+            TRY(smooth(context, level, shift, false));
             if (++level->visited < level->visits)
                 break;
-            if (level == finest)
+            if (level == finest) {
+                *correction = finest->blocks;
                 return CLUSTR_OK;
+            }
             TRY(ascend(context, level));
         }
     }

@@ -1,4 +1,5 @@
-/* Two ways to turn a block of residuals r into corrections w. Both use `spare` as scratch. */
+/* Two ways to turn a block of residuals r into corrections w. They use `spare` as scratch, and may
+ * trade it for w. */
 #ifndef EIGEN_PRECONDITION_H
 #define EIGEN_PRECONDITION_H
 
@@ -8,10 +9,14 @@ struct correction {
     void *r, *w, *spare;
 };
 
-/* Chebyshev iteration on (L - value M) w = r in each column, over the spectrum above `edge`. It may
- * trade w for the spare block. `spread` is the standard deviation of the whole spectrum. */
+/* Estimates of the block's last eigenvalue, the next, and the highest of all. */
+struct landmarks {
+    double last, next, highest;
+};
+
+/* Chebyshev iteration on (L - value M) w = r in each column, over the spectrum beyond the block. */
 clustr_status clu_chebyshev(clustr_context *context, const struct laplacian *laplacian,
-                            const double *values, double edge, double spread,
+                            const double *values, struct landmarks known,
                             struct correction *correction);
 
 struct multigrid;
@@ -21,6 +26,6 @@ clustr_status clu_multigrid_create(clustr_context *context, const struct laplaci
 
 /* One cycle on (D - W + shift M) w = r. The shift is positive. */
 clustr_status clu_multigrid_cycle(clustr_context *context, struct multigrid *multigrid,
-                                  double shift, const struct correction *correction);
+                                  double shift, struct correction *correction);
 
 #endif

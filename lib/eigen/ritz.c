@@ -93,6 +93,10 @@ static clustr_status solve(clustr_context *context, struct ritz *ritz)
         for (lapack_int i = 0; i < basis.count; i++)
             ritz->vectors[j * size + basis.kept[i]] = matrix[j * basis.count + i] / sqrt(mass);
     }
+    for (int i = 0; i < 2 && !ritz->broke_down && basis.count > ritz->count; i++) {
+        const double share = shares[i == 0 ? ritz->count : basis.count - 1];
+        ritz->beyond[i] = share < 1 ? ritz->scale * share / (1 - share) : 2;
+    }
     return CLUSTR_OK;
 }
 
@@ -101,13 +105,15 @@ clustr_status clu_rayleigh_ritz(clustr_context *context, struct ritz *ritz)
     const uint64_t mark = clu_mark(context);
     memset(ritz->values, 0, (size_t)ritz->count * sizeof *ritz->values);
     memset(ritz->vectors, 0, (size_t)(ritz->count * ritz->size) * sizeof *ritz->vectors);
+    ritz->beyond[0] = ritz->beyond[1] = 0;
     ritz->broke_down = false;
     if (clu_rank(context) == 0)
         TRY(solve(context, ritz));
     clu_release(context, mark);
-    int64_t broke_down = ritz->broke_down;
-    TRY(clu_all_reduce(context, &broke_down, 1, CLUSTR_REDUCE_MAX));
-    ritz->broke_down = broke_down;
+    double facts[] = {ritz->beyond[0], ritz->beyond[1], ritz->broke_down};
+    TRY(clu_all_reduce_doubles(context, facts, COUNT_OF(facts), CLUSTR_REDUCE_SUM));
+    memcpy(ritz->beyond, facts, sizeof ritz->beyond);
+    ritz->broke_down = facts[2] > 0;
     TRY(clu_all_reduce_doubles(context, ritz->values, ritz->count, CLUSTR_REDUCE_SUM));
     return clu_all_reduce_doubles(context, ritz->vectors, ritz->count * ritz->size,
                                   CLUSTR_REDUCE_SUM);

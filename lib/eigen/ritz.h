@@ -13,9 +13,10 @@ struct ritz {
     /* A basis vector is passed over unless this share of its squared length lies outside the span
      * of those before it. */
     double independence;
-    double *values;  /* rising */
-    double *vectors; /* `count` rows of `size` coefficients, orthonormal under M */
-    bool broke_down; /* there are no such vectors, or some numbers were not finite */
+    double *values;   /* rising */
+    double *vectors;  /* `count` rows of `size` coefficients, orthonormal under M */
+    double beyond[2]; /* the least and greatest of the other values, if there are any */
+    bool broke_down;  /* there are no such vectors, or some numbers were not finite */
 };
 
 /* Every rank gets the result of rank 0, as the bits of LAPACK may differ between machines. */

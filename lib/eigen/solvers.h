@@ -1,5 +1,5 @@
 /* The three solvers. Each fills the values and vectors of `pairs`, which are allocated with the
- * stride block_width(), and its count of iterations. */
+ * stride block_width() and room for the ghosts, and its count of iterations. */
 #ifndef EIGEN_SOLVERS_H
 #define EIGEN_SOLVERS_H
 
@@ -17,10 +17,10 @@ static inline int64_t dimension_of(const struct eigenproblem *problem)
 }
 
 /* The block solver carries guard vectors beyond those that are wanted: they widen the gap that sets
- * its pace. */
+ * its pace. In a narrow block, more than one would not repay the next width's dense work. */
 static inline int64_t block_width(const struct eigenproblem *problem)
 {
-    const int64_t guarded = problem->count + MAX(2, problem->count / 4);
+    const int64_t guarded = problem->count + (problem->count < 16 ? 1 : problem->count / 5);
     return guarded <= 4 ? 4 : round_up(guarded, 8);
 }
 
@@ -33,6 +33,13 @@ clustr_status clu_solve_with_arpack(clustr_context *context, const struct eigenp
 /* Also sets the residual. If it stops gaining, it sets *stalled and does not fail. */
 clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenproblem *problem,
                                   struct eigenpairs *pairs, bool *stalled);
+
+/* Mends the values at vertices of tiny mass, and makes the vectors orthonormal in float64. */
+clustr_status clu_polish(clustr_context *context, const struct eigenproblem *problem,
+                         struct eigenpairs *pairs, bool *failed);
+
+clustr_status clu_total_mass(clustr_context *context, const struct eigenproblem *problem,
+                             double *mass);
 
 /* The unit vector that the constant solution is in the symmetric form of the problem, whose
  * unknowns are sqrt(mass) z. All zeros where tau is not 0. */

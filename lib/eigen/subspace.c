@@ -10,23 +10,38 @@ enum {
     PARTS
 };
 
-/* The right side of an inner product. The products with L x come from those with the residuals,
- * which are small and so accurate, and p' L p is carried over from the last step. */
+/* The matrices that are carried from one step to the next. */
+enum {
+    IDENTITY,
+    ZERO,
+    P_BY_MASS,
+    P_BY_ENERGY,
+    P_WITH_X,
+    CARRIED
+};
+
+/* The right side of an inner product. Those with L x come from those with the residuals, which are
+ * small and so accurate. */
 enum side {
     BY_MASS,
     RESIDUAL,
     BY_ENERGY
 };
 
+/* The products that are taken from the blocks. The rest follow from the last step: x is
+ * orthonormal, the residuals are orthogonal to p, and the products of p are carried over. */
 static const struct term {
     int left, right;
     enum side side;
 } TERMS[] = {
-    {X, X, BY_MASS},  {X, X, RESIDUAL},  {X, W, BY_MASS},   {W, W, BY_MASS},
-    {W, X, RESIDUAL}, {W, W, BY_ENERGY}, {X, P, BY_MASS},   {W, P, BY_MASS},
-    {P, P, BY_MASS},  {P, X, RESIDUAL},  {P, W, BY_ENERGY},
+    {X, X, BY_MASS},  {X, X, RESIDUAL},  {X, W, BY_MASS}, {W, W, BY_MASS},
+    {W, X, RESIDUAL}, {W, W, BY_ENERGY}, {P, W, BY_MASS}, {P, W, BY_ENERGY},
 };
-static const int64_t TERMS_FOR_PARTS[] = {0, 2, 6, 11};
+
+/* Which of them a step on so many parts takes. */
+static const struct range {
+    int64_t begin, end;
+} TERMS_FOR_PARTS[] = {{0, 0}, {0, 2}, {1, 6}, {1, 8}};
 
 /* About a thousand times the rounding of each precision. */
 static const double INDEPENDENCE_FLOAT32 = 1e-4;
@@ -39,7 +54,7 @@ static clustr_status allocate_matrices(clustr_context *context, struct subspace 
     ALLOCATE_ZEROS(context, subspace->values, width);
     ALLOCATE(context, subspace->norms, width);
     ALLOCATE(context, subspace->sums, COUNT_OF(TERMS) * (width + 1) * width);
-    ALLOCATE_ZEROS(context, subspace->step_energy, width * width);
+    ALLOCATE_ZEROS(context, subspace->carried, CARRIED * width * width);
     ALLOCATE_ZEROS(context, subspace->factors, PARTS * (width + 1) * width);
     ALLOCATE_SIZED(context, subspace->converted, PARTS * (width + 1),
                    row_bytes(&subspace->laplacian));
@@ -47,6 +62,8 @@ static clustr_status allocate_matrices(clustr_context *context, struct subspace 
     ALLOCATE(context, ritz->mass, PARTS * width * PARTS * width);
     ALLOCATE(context, ritz->values, width);
     ALLOCATE(context, ritz->vectors, width * PARTS * width);
+    for (int64_t j = 0; j < subspace->active; j++)
+        subspace->carried[(IDENTITY * width + j) * width + j] = 1;
     return CLUSTR_OK;
 }
 
@@ -60,9 +77,7 @@ clustr_status clu_subspace_create(clustr_context *context, const struct eigenpro
     subspace->ritz.count = subspace->active;
     subspace->ritz.independence =
         type == CLUSTR_FLOAT32 ? INDEPENDENCE_FLOAT32 : INDEPENDENCE_FLOAT64;
-    for (int64_t i = 0; i < graph->n; i++)
-        subspace->volume += graph->volumes[i];
-    TRY(clu_all_reduce_doubles(context, &subspace->volume, 1, CLUSTR_REDUCE_SUM));
+    TRY(clu_total_mass(context, problem, &subspace->volume));
     TRY(clu_laplacian_create(context, graph, problem->tau, type, width, &subspace->laplacian));
     void **blocks[] = {&subspace->x, &subspace->p, &subspace->correction.r, &subspace->correction.w,
                        &subspace->correction.spare};
@@ -75,6 +90,16 @@ clustr_status clu_subspace_measure(clustr_context *context, struct subspace *sub
 {
     return clu_residuals(context, &subspace->laplacian, subspace->x, subspace->values,
                          subspace->correction.r, subspace->norms);
+}
+
+static double *sums_of(const struct subspace *subspace, int64_t term)
+{
+    return subspace->sums + term * (subspace->laplacian.width + 1) * subspace->laplacian.width;
+}
+
+static double *carried(const struct subspace *subspace, int which)
+{
+    return subspace->carried + which * subspace->laplacian.width * subspace->laplacian.width;
 }
 
 static clustr_status take_products(clustr_context *context, struct subspace *subspace)
@@ -95,21 +120,21 @@ static clustr_status take_products(clustr_context *context, struct subspace *sub
         products[i] = (struct product){
             parts[term.left], term.side == BY_MASS ? laplacian->masses : NULL, rights[term.side]};
     }
-    return clu_grams(context, laplacian, products, TERMS_FOR_PARTS[subspace->parts],
-                     subspace->sums);
+    const struct range terms = TERMS_FOR_PARTS[subspace->parts];
+    return clu_grams(context, laplacian, products + terms.begin, terms.end - terms.begin,
+                     sums_of(subspace, terms.begin));
 }
 
-/* Where the constant solution is to be left out, the basis is taken as if centred. `means` gets
- * what that subtracts. */
+/* Where the constant solution is to be left out, the part that is new is taken as if centred.
+ * `means` gets what that subtracts. */
 static void find_means(const struct subspace *subspace, double *means)
 {
     const int64_t width = subspace->laplacian.width;
-    for (int64_t t = 0; t < TERMS_FOR_PARTS[subspace->parts]; t++)
-        for (int64_t j = 0; TERMS[t].side == BY_MASS && j < width; j++) {
-            const double total = subspace->sums[(t * (width + 1) + width) * width + j];
+    const struct range terms = TERMS_FOR_PARTS[subspace->parts];
+    for (int64_t t = terms.begin; subspace->problem->tau == 0 && t < terms.end; t++)
+        for (int64_t j = 0; TERMS[t].side == BY_MASS && j < width; j++)
             means[TERMS[t].right * width + j] =
-                subspace->problem->tau == 0 ? total / subspace->volume : 0;
-        }
+                sums_of(subspace, t)[width * width + j] / subspace->volume;
 }
 
 /* Of two mirrored entries it uses the one in the lower column, where the residual is smaller. */
@@ -134,29 +159,37 @@ static void fill_matrices(struct subspace *subspace, const double *means)
     struct ritz *ritz = &subspace->ritz;
     const int64_t width = subspace->laplacian.width;
     ritz->size = subspace->parts * width;
-    for (int64_t t = 0; t < TERMS_FOR_PARTS[subspace->parts]; t++)
-        enter_term(subspace, TERMS[t], subspace->sums + t * (width + 1) * width);
-    if (subspace->parts > P)
-        enter_term(subspace, (struct term){P, P, BY_ENERGY}, subspace->step_energy);
+    if (subspace->parts > W)
+        enter_term(subspace, (struct term){X, X, BY_MASS}, carried(subspace, IDENTITY));
+    if (subspace->parts > P) {
+        enter_term(subspace, (struct term){P, P, BY_MASS}, carried(subspace, P_BY_MASS));
+        enter_term(subspace, (struct term){P, P, BY_ENERGY}, carried(subspace, P_BY_ENERGY));
+        enter_term(subspace, (struct term){P, X, BY_MASS}, carried(subspace, P_WITH_X));
+        enter_term(subspace, (struct term){P, X, RESIDUAL}, carried(subspace, ZERO));
+    }
+    const struct range terms = TERMS_FOR_PARTS[subspace->parts];
+    for (int64_t t = terms.begin; t < terms.end; t++)
+        enter_term(subspace, TERMS[t], sums_of(subspace, t));
     for (int64_t i = 0; i < ritz->size; i++)
         for (int64_t j = 0; j < ritz->size; j++)
             ritz->mass[i * ritz->size + j] -= means[i] * subspace->volume * means[j];
 }
 
-/* The new p is the part of the new x that comes from w and the old p. */
-static void carry_step_energy(struct subspace *subspace)
+/* The new p is the part of the new x that comes from w and the old p. This finds its products,
+ * under `matrix`, with the part of the new x that comes from `first` and the later parts. */
+static void carry(const struct subspace *subspace, const double *matrix, int first, double *product)
 {
     const struct ritz *ritz = &subspace->ritz;
     const int width = (int)subspace->laplacian.width;
     const int size = (int)ritz->size;
     const int count = (int)ritz->count;
-    const int moving = size - width;
+    const int skipped = first * width;
     double *half = subspace->sums;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, moving, moving, 1,
-                ritz->vectors + width, size, ritz->energy + (int64_t)width * size + width, size, 0,
-                half, moving);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, count, moving, 1, half, moving,
-                ritz->vectors + width, size, 0, subspace->step_energy, width);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, size - skipped, size - width, 1,
+                ritz->vectors + width, size, matrix + (int64_t)width * size + skipped, size, 0,
+                half, size);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, count, size - skipped, 1, half,
+                size, ritz->vectors + skipped, size, 0, product, width);
 }
 
 /* The offset that centres p goes with the factors of w. */
@@ -213,7 +246,7 @@ clustr_status clu_subspace_step(clustr_context *context, struct subspace *subspa
 {
     struct ritz *ritz = &subspace->ritz;
     double *means;
-    ALLOCATE(context, means, PARTS * subspace->laplacian.width);
+    ALLOCATE_ZEROS(context, means, PARTS * subspace->laplacian.width);
     TRY(take_products(context, subspace));
     find_means(subspace, means);
     fill_matrices(subspace, means);
@@ -222,8 +255,11 @@ clustr_status clu_subspace_step(clustr_context *context, struct subspace *subspa
     TRY(clu_rayleigh_ritz(context, ritz));
     if (!ritz->broke_down) {
         find_factors(subspace, means);
-        if (subspace->parts > W)
-            carry_step_energy(subspace);
+        if (subspace->parts > W) {
+            carry(subspace, ritz->mass, W, carried(subspace, P_BY_MASS));
+            carry(subspace, ritz->energy, W, carried(subspace, P_BY_ENERGY));
+            carry(subspace, ritz->mass, X, carried(subspace, P_WITH_X));
+        }
         TRY(move(context, subspace));
         memcpy(subspace->values, ritz->values, (size_t)ritz->count * sizeof *ritz->values);
         subspace->parts = MIN(subspace->parts + 1, PARTS);

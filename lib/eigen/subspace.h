@@ -19,9 +19,9 @@ struct subspace {
     double *norms; /* of the residuals */
 
     struct ritz ritz;
-    double *sums;        /* from clu_grams() */
-    double *step_energy; /* p' L p */
-    double *factors;     /* of each part: `width` rows and then the offset */
+    double *sums;    /* from clu_grams() */
+    double *carried; /* products that are known without a pass over the blocks */
+    double *factors; /* of each part: `width` rows and then the offset */
     void *converted;
 };
 

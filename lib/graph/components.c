@@ -38,6 +38,7 @@ clustr_status clu_find_pieces(clustr_context *context, const struct graph *graph
     uint8_t *unseen;
     ALLOCATE(context, pieces->order, graph->n + 1);
     ALLOCATE(context, pieces->starts, graph->n + 1);
+    ALLOCATE(context, pieces->depths, graph->n);
     ALLOCATE_ZEROS(context, unseen, graph->n + graph->ghosts);
     memset(unseen, 1, (size_t)graph->n);
     pieces->count = 0;
@@ -48,7 +49,13 @@ clustr_status clu_find_pieces(clustr_context *context, const struct graph *graph
         unseen[root] = 0;
         pieces->starts[pieces->count++] = tail;
         pieces->order[tail++] = root;
-        for (int32_t head = tail - 1; head < tail && tail < graph->n; head++) {
+        int32_t *depth = &pieces->depths[pieces->count - 1];
+        *depth = 0;
+        for (int32_t head = tail - 1, level_end = head; head < tail && tail < graph->n; head++) {
+            if (head == level_end) {
+                ++*depth;
+                level_end = tail;
+            }
             tail = visit(graph, pieces->order, head, tail, unseen);
             if (head % HEARTBEAT_ROWS == 0)
                 TRY(clu_heartbeat(context));
@@ -156,11 +163,13 @@ static clustr_status merge_over_ranks(clustr_context *context, const struct grap
 static clustr_status add_parts(clustr_context *context, const struct component *parts,
                                int64_t count, struct id_map *map, struct component **sums)
 {
-    TRY(clu_id_map_create(context, (struct id_list){&parts->first, count, 1, 3}, map));
+    TRY(clu_id_map_create(
+        context, (struct id_list){&parts->first, count, 1, sizeof *parts / sizeof(int64_t)}, map));
     ALLOCATE_ZEROS(context, *sums, map->count);
     for (const struct component *part = parts; part < parts + count; part++) {
         struct component *sum = *sums + index_of(map, part->first);
-        *sum = (struct component){part->first, sum->size + part->size, sum->volume + part->volume};
+        *sum = (struct component){part->first, sum->size + part->size, sum->volume + part->volume,
+                                  MAX(sum->depth, part->depth)};
     }
     return CLUSTR_OK;
 }
@@ -173,8 +182,8 @@ static clustr_status tabulate(clustr_context *context, const struct graph *graph
     int64_t count = 0;
     ALLOCATE(context, parts, pieces->count);
     for (const int32_t *start = pieces->starts; start < pieces->starts + pieces->count; start++) {
-        parts[count] =
-            (struct component){components->of[pieces->order[*start]], start[1] - *start, 0};
+        parts[count] = (struct component){components->of[pieces->order[*start]], start[1] - *start,
+                                          0, pieces->depths[start - pieces->starts]};
         for (int32_t i = start[0]; i < start[1]; i++)
             parts[count].volume += graph->volumes[pieces->order[i]];
         count += parts[count].volume > 0;
@@ -204,6 +213,7 @@ clustr_status clu_find_components(clustr_context *context, const struct graph *g
         TRY(merge_over_ranks(context, graph, components->of));
     TRY(tabulate(context, graph, &pieces, components));
     clu_free(context, pieces.starts);
+    clu_free(context, pieces.depths);
     return CLUSTR_OK;
 }
 

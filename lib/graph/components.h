@@ -9,6 +9,7 @@ struct pieces {
     int32_t *order;
     int64_t count;
     int32_t *starts; /* of each piece in `order`; a piece begins with its lowest vertex */
+    int32_t *depths; /* of the searches */
 };
 
 clustr_status clu_find_pieces(clustr_context *context, const struct graph *graph,
@@ -18,6 +19,7 @@ struct component {
     int64_t first; /* the number of its lowest vertex */
     int64_t size;
     double volume;
+    int64_t depth; /* of its deepest piece: a hint of its diameter */
 };
 
 /* A vertex without edges is in none. */

@@ -84,28 +84,6 @@ static clustr_status grow_cells(clustr_context *context, const struct graph *gra
     return clu_graph_share(context, graph, cells, sizeof *cells);
 }
 
-/* Replaces each of `count` numbers by that vertex's value, which its owner holds. */
-static clustr_status look_up(clustr_context *context, const struct graph *graph,
-                             const int32_t *values, int32_t *numbers, int64_t count)
-{
-    const uint64_t mark = clu_mark(context);
-    int64_t *wide;
-    ALLOCATE(context, wide, count);
-    for (int64_t i = 0; i < count; i++)
-        wide[i] = numbers[i];
-    struct id_map map;
-    struct route route;
-    int32_t *found;
-    TRY(clu_id_map_create(context, plain_ids(wide, count), &map));
-    TRY(clu_route_request(context, graph->starts, map.ids, map.count, &route));
-    ALLOCATE(context, found, map.count);
-    TRY(clu_route_send(context, &route, values, sizeof *values, found));
-    for (int64_t i = 0; i < count; i++)
-        numbers[i] = found[index_of(&map, wide[i])];
-    clu_release(context, mark);
-    return CLUSTR_OK;
-}
-
 /* Starts the graph of the cells, and turns the numbers of their seeds into their numbers in it. */
 static clustr_status number_cells(clustr_context *context, const struct graph *graph,
                                   int32_t *cells, struct graph *coarse)
@@ -121,7 +99,8 @@ static clustr_status number_cells(clustr_context *context, const struct graph *g
     memset(coarse->volumes, 0, (size_t)seeds * sizeof *coarse->volumes);
     for (int64_t i = 0; i < graph->n; i++)
         numbers[i] += (int32_t)coarse->first;
-    return look_up(context, graph, numbers, cells, graph->n + graph->ghosts);
+    return clu_look_up(context, graph->starts, numbers, sizeof *numbers, cells,
+                       graph->n + graph->ghosts, cells);
 }
 
 static clustr_status join_cells(clustr_context *context, const struct graph *graph,
@@ -220,7 +199,8 @@ static clustr_status line_up(clustr_context *context, const struct graph *graph,
     if (top > 0 && levels[top].total_entries <= GATHERED_SIZE)
         TRY(line_up_gathered(context, &levels[top], line->positions));
     for (; top > 0; top--) {
-        TRY(look_up(context, &levels[top], line->positions, cells[top - 1], levels[top - 1].n));
+        TRY(clu_look_up(context, levels[top].starts, line->positions, sizeof *line->positions,
+                        cells[top - 1], levels[top - 1].n, cells[top - 1]));
         line->positions = cells[top - 1];
     }
     return CLUSTR_OK;

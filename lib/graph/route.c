@@ -1,6 +1,7 @@
 #include "graph/route.h"
 
 #include "exec/parallel.h"
+#include "graph/ids.h"
 
 clustr_status clu_route_request(clustr_context *context, const int64_t *starts,
                                 const int64_t *numbers, int64_t count, struct route *route)
@@ -98,6 +99,31 @@ clustr_status clu_route_return(clustr_context *context, const struct route *rout
     struct packing job = {route->rows, packed, values, size};
     TRY(clu_parallel(context, count, grain_for(4), unpack, &job));
     clu_free(context, packed);
+    return CLUSTR_OK;
+}
+
+clustr_status clu_look_up(clustr_context *context, const int64_t *starts, const void *values,
+                          size_t size, const int32_t *numbers, int64_t count, void *found)
+{
+    const uint64_t mark = clu_mark(context);
+    int64_t *wide;
+    ALLOCATE(context, wide, count);
+    for (int64_t i = 0; i < count; i++)
+        wide[i] = numbers[i];
+    struct id_map map;
+    struct route route;
+    char *arrived;
+    int32_t *indices;
+    TRY(clu_id_map_create(context, plain_ids(wide, count), &map));
+    TRY(clu_route_request(context, starts, map.ids, map.count, &route));
+    ALLOCATE_SIZED(context, arrived, map.count, size);
+    TRY(clu_route_send(context, &route, values, size, arrived));
+    ALLOCATE(context, indices, count);
+    for (int64_t i = 0; i < count; i++)
+        indices[i] = index_of(&map, wide[i]);
+    TRY(clu_parallel(context, count, grain_for(4), pack,
+                     &(struct packing){indices, arrived, found, size}));
+    clu_release(context, mark);
     return CLUSTR_OK;
 }
 

@@ -27,6 +27,11 @@ clustr_status clu_route_send(clustr_context *context, const struct route *route,
 clustr_status clu_route_return(clustr_context *context, const struct route *route,
                                const void *arrived, size_t size, void *values);
 
+/* Sets found[i] to the value, of `size` bytes, that its owner has for the row numbers[i]. `found`
+ * may be `values` or `numbers`. */
+clustr_status clu_look_up(clustr_context *context, const int64_t *starts, const void *values,
+                          size_t size, const int32_t *numbers, int64_t count, void *found);
+
 void clu_route_free(clustr_context *context, const struct route *route);
 
 #endif

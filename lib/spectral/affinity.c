@@ -75,7 +75,7 @@ enum {
 };
 
 /* Which of a point's neighbours sets its scale, as a share of them. */
-static const double SCALE_AT = 0.7;
+static const double SCALE_AT = 0.4;
 /* An outlier's edges would otherwise vanish, and leave it a piece of its own. */
 static const double LEAST_AFFINITY = 1e-4;
 
@@ -86,6 +86,7 @@ struct neighbour_lists {
     double *distances; /* and later their affinities */
     double *scales;
     int32_t *copies; /* of each distinct row */
+    bool joins_copies;
 };
 
 static void weigh_neighbours(void *argument, struct span span)
@@ -127,12 +128,14 @@ static clustr_status list_neighbours(clustr_context *context, const struct view 
 }
 
 /* The copies of a row share one unit of weight, so that no point is a cluster for being repeated.
- * A first copy has a loop of weight 0, which is no edge, or of weight 1 if it is the only point. */
+ * A first copy has a loop of weight 0, which is no edge, or of weight 1 if there is no other point.
+ */
 static struct arc copy_arc(const struct neighbour_lists *lists, int64_t row)
 {
     const int32_t kind = lists->distinct.kind_of[row];
     const int32_t first = cloud_id(&lists->distinct.cloud, kind);
-    const double weight = row == first ? lists->n == 1 : 1.0 / lists->copies[kind];
+    const double weight =
+        row == first ? lists->t == 0 : (double)lists->joins_copies / lists->copies[kind];
     return (struct arc){first, (int32_t)row, weight};
 }
 
@@ -170,9 +173,23 @@ static clustr_status gather_points(clustr_context *context, struct view *points)
     return CLUSTR_OK;
 }
 
-clustr_status clu_build_from_points(clustr_context *context, const void *input, clustr_graph *made)
+static clustr_status tell_firsts(clustr_context *context, const struct neighbour_lists *lists,
+                                 const struct graph *graph, int32_t **firsts)
 {
-    const struct neighbourhood *given = input;
+    struct route route;
+    int32_t *all;
+    ALLOCATE(context, *firsts, graph->n);
+    ALLOCATE(context, all, lists->n);
+    for (int64_t row = 0; row < lists->n; row++)
+        all[row] = cloud_id(&lists->distinct.cloud, lists->distinct.kind_of[row]);
+    TRY(clu_route_assign(context, NULL, graph->n, &route));
+    return clu_route_return(context, &route, all, sizeof *all, *firsts);
+}
+
+/* The lists are empty on all ranks but the first. */
+static clustr_status search(clustr_context *context, const struct neighbourhood *given,
+                            struct graph *graph, struct neighbour_lists *lists)
+{
     struct view points;
     if (given->neighbours < 0)
         return INVALID(context, "neighbors is %" PRId64 "; it cannot be negative",
@@ -180,16 +197,28 @@ clustr_status clu_build_from_points(clustr_context *context, const void *input, 
     const int64_t t = given->neighbours > 0 ? given->neighbours : DEFAULT_NEIGHBOURS;
     TRY(clu_require_same(context, "neighbors", t));
     TRY(clu_view_import(context, "points", given->points, &points));
-    TRY(clu_graph_create(context, points.n, &made->graph));
-    if (made->graph.shared && points.total > 0)
+    TRY(clu_graph_create(context, points.n, graph));
+    if (graph->shared && points.total > 0)
         TRY(gather_points(context, &points));
-    struct neighbour_lists lists = {0};
     const bool alone = clu_set_alone(context, true);
     if (points.n > 0)
-        TRY(list_neighbours(context, &points, t, &lists));
+        TRY(list_neighbours(context, &points, t, lists));
     clu_set_alone(context, alone);
+    return CLUSTR_OK;
+}
+
+clustr_status clu_build_from_points(clustr_context *context, const void *input, clustr_graph *made)
+{
+    const struct neighbourhood *given = input;
+    struct neighbour_lists lists = {0};
+    TRY(search(context, given, &made->graph, &lists));
     const int64_t kinds = lists.distinct.cloud.n;
-    const int64_t count = kinds * lists.t + (kinds < lists.n || lists.n == 1 ? lists.n : 0);
+    int64_t most_kinds = kinds;
+    TRY(clu_all_reduce(context, &most_kinds, 1, CLUSTR_REDUCE_MAX));
+    lists.joins_copies = !given->firsts || most_kinds < given->k;
+    if (!lists.joins_copies && most_kinds < made->graph.total)
+        TRY(tell_firsts(context, &lists, &made->graph, given->firsts));
+    const int64_t count = kinds * lists.t + (kinds < lists.n || lists.t == 0 ? lists.n : 0);
     const struct arc_source source = {read_neighbours, &lists, count, .weighted = true};
     TRY(clu_assemble(context, source, &made->graph));
     clu_free(context, lists.neighbours);
@@ -200,6 +229,6 @@ clustr_status clu_build_from_points(clustr_context *context, const void *input, 
 clustr_status clustr_graph_from_points(clustr_context *context, const clustr_matrix *points,
                                        int64_t neighbors, clustr_graph **graph)
 {
-    const struct neighbourhood input = {points, neighbors};
+    const struct neighbourhood input = {.points = points, .neighbours = neighbors};
     return clu_publish_graph(context, clu_build_from_points, &input, graph);
 }

@@ -5,6 +5,11 @@
 
 #include <math.h>
 
+enum {
+    /* Where the rows are this long on average, reordering them does not pay for the copy. */
+    LONG_ROWS = 128
+};
+
 /* Also counts what is set aside, and settles the automatic regularisation. */
 static clustr_status form_groups(clustr_context *context, struct job *job)
 {
@@ -53,9 +58,27 @@ static double eigenvalue(const struct job *job, const struct group *group, int64
     return j < known_solutions(job) ? 0 : group->pairs.values[j - known_solutions(job)];
 }
 
+static clustr_status extract(clustr_context *context, const struct job *job, struct group *group)
+{
+    const struct graph *graph = &job->graph;
+    if (job->components.list[group->component].size == graph->total &&
+        graph->total_entries >= LONG_ROWS * graph->total) {
+        group->graph = *graph;
+        ALLOCATE(context, group->vertices, graph->n);
+        for (int32_t i = 0; i < graph->n; i++)
+            group->vertices[i] = i;
+        return CLUSTR_OK;
+    }
+    int64_t count;
+    TRY(clu_list_component(context, graph, &job->components, group->component, &group->vertices,
+                           &count));
+    return clu_subgraph(context, graph, group->vertices, count, &group->graph);
+}
+
 static clustr_status solve_group(clustr_context *context, struct job *job, struct group *group)
 {
     const struct eigenproblem problem = {.graph = &group->graph,
+                                         .depth = job->components.list[group->component].depth,
                                          .tau = job->tau,
                                          .count = most_clusters(job, group) - known_solutions(job),
                                          .solver = job->options.solver,
@@ -64,10 +87,7 @@ static clustr_status solve_group(clustr_context *context, struct job *job, struc
                                          .tolerance = job->options.tolerance};
     if (problem.count == 0)
         return CLUSTR_OK;
-    int64_t count;
-    TRY(clu_list_component(context, &job->graph, &job->components, group->component,
-                           &group->vertices, &count));
-    TRY(clu_subgraph(context, &job->graph, group->vertices, count, &group->graph));
+    TRY(extract(context, job, group));
     return clu_eigensolve(context, &problem, &group->pairs);
 }
 
@@ -182,21 +202,20 @@ static clustr_status fill_embedding(clustr_context *context, const struct job *j
     return CLUSTR_OK;
 }
 
-static clustr_status export_embedding(clustr_context *context, const struct job *job,
+/* A rank that passed no buffer takes part all the same, with one of scratch. */
+static clustr_status export_embedding(clustr_context *context, struct job *job,
                                       const struct keyed *solutions)
 {
-    double *embedding = job->request.embedding;
+    const size_t size = (size_t)job->request.k * sizeof(double);
+    if (!job->request.embedding)
+        ALLOCATE_SIZED(context, job->request.embedding, job->input->graph.n, size);
     if (!job->route.rows)
-        return embedding ? fill_embedding(context, job, solutions, embedding) : CLUSTR_OK;
-    const uint64_t mark = clu_mark(context);
-    const size_t size = (size_t)job->request.k * sizeof *embedding;
+        return fill_embedding(context, job, solutions, job->request.embedding);
     double *placed;
     ALLOCATE_SIZED(context, placed, job->graph.n, size);
-    if (!embedding)
-        ALLOCATE_SIZED(context, embedding, job->input->graph.n, size);
     TRY(fill_embedding(context, job, solutions, placed));
-    TRY(clu_job_return(context, job, placed, size, embedding));
-    clu_release(context, mark);
+    TRY(clu_job_return(context, job, placed, size, job->request.embedding));
+    clu_free(context, placed);
     return CLUSTR_OK;
 }
 

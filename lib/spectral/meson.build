@@ -7,4 +7,5 @@ sources += files(
   'refine.c',
   'round.c',
   'spectral.c',
+  'threshold.c',
 )

@@ -4,15 +4,28 @@
 #include "spectral/heap.h"
 #include "spectral/refine.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
-    SEARCHES_PER_HEARTBEAT = 256
+    /* Passes over the vertices near those that have moved. */
+    MAX_PASSES = 4,
+    /* A search gives up after so many moves without a gain. More climbs higher hills. */
+    MAX_LOSING_MOVES = 60,
+    /* How many entries all searches on a graph may look at, before they stop trying losing moves.
+     */
+    WORK_PER_VERTEX = 8,
+    LEAST_WORK = 10000,
+    SEARCHES_PER_HEARTBEAT = 64
 };
-static const int MAX_PASSES = 4, MAX_LOSING_MOVES = 20, WORK = 4;
-/* A move's gain is measured against what all the edges of its vertex count for. A search starts
- * where the best move loses less than this share. */
-static const double PROMISING = 0.4, DEEP = 2;
+
+/* A move's gain is measured against its scale: what all the edges of its vertex count for. A search
+ * starts where the best move loses less than the first share, and ends once it has lost the second.
+ */
+static const double PROMISING = 0.4;
+static const double HOPELESS = 1;
+/* A smaller gain may be rounding. */
+static const double NOTICEABLE = 1e-9;
 /* A queued gain that is too high by less than this share is not worth queueing again. */
 static const double STALE = 0.02;
 /* What is left of a cluster must have this share of its volume, or its tally would be all noise. */
@@ -53,26 +66,52 @@ static int64_t links_stride(const struct search *search)
     return round_up(search->partition.k + 1, CACHE_LINE / sizeof(int32_t));
 }
 
+/* Lists the other clusters that a vertex touches, and finds its weight to its own and in all.
+ * It has no branch that depends on a label, as those cannot be foreseen. */
+static int64_t find_links(const struct search *search, struct links links, int32_t vertex,
+                          double *inside, double *degree)
+{
+    const struct graph graph = *search->graph;
+    const int32_t *labels = search->partition.labels;
+    const int32_t own = labels[vertex];
+    const int64_t begin = graph.offsets[vertex];
+    const int64_t end = graph.offsets[vertex + 1];
+    int64_t count = 0;
+    if (search->partition.k == 2 && !graph.weights) {
+        int64_t foreign = 0;
+        int64_t loops = 0;
+        for (int64_t entry = begin; entry < end; entry++) {
+            foreign += labels[graph.columns[entry]] ^ own;
+            loops += graph.columns[entry] == vertex;
+        }
+        links.weights[links.clusters[0] = 1 - own] = (double)foreign;
+        *degree = (double)(end - begin - loops);
+        *inside = *degree - (double)foreign;
+        return foreign > 0;
+    }
+    const int32_t loop = (int32_t)search->partition.k;
+    links.weights[own] = links.weights[loop] = DBL_MIN; /* so that neither is listed */
+    for (int64_t entry = begin; entry < end; entry++) {
+        const int32_t cluster =
+            graph.columns[entry] == vertex ? loop : labels[graph.columns[entry]];
+        links.clusters[count] = cluster;
+        count += !(links.weights[cluster] > 0);
+        links.weights[cluster] += weight_at(&graph, entry);
+    }
+    *degree = *inside = links.weights[own] - DBL_MIN;
+    links.weights[own] = 0;
+    for (int64_t i = 0; i < count; i++)
+        *degree += links.weights[links.clusters[i]];
+    return count;
+}
+
 static struct move best_move(const struct search *search, struct links links, int32_t vertex)
 {
     const struct graph *graph = search->graph;
-    const int32_t *labels = search->partition.labels;
-    const int32_t from = labels[vertex];
-    int64_t count = 0;
-    double degree = 0;
-    double inside = 0;
-    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
-        const int32_t cluster = labels[graph->columns[entry]];
-        const double weight = graph->columns[entry] != vertex ? weight_at(graph, entry) : 0;
-        degree += weight;
-        if (cluster == from) {
-            inside += weight;
-            continue;
-        }
-        links.clusters[count] = cluster;
-        count += !(links.weights[cluster] > 0);
-        links.weights[cluster] += weight;
-    }
+    const int32_t from = search->partition.labels[vertex];
+    double inside;
+    double degree;
+    const int64_t count = find_links(search, links, vertex, &inside, &degree);
     const double volume = graph->volumes[vertex];
     const struct tally old = search->partition.tallies[from];
     const bool may_leave =
@@ -177,9 +216,9 @@ static void search_from(struct search *search, int32_t seed)
     double balance = 0; /* since the best state */
     do {
         balance += move.gain;
-        const bool gains = balance > 1e-9 * move.scale;
+        const bool gains = balance > NOTICEABLE * move.scale;
         if (!gains && (made - kept >= MAX_LOSING_MOVES || search->work_left <= 0 ||
-                       balance < -DEEP * move.scale))
+                       balance < -HOPELESS * move.scale))
             break;
         apply(search, &move, 1);
         search->states[move.vertex] = MOVED;
@@ -223,7 +262,7 @@ static clustr_status improve_own(clustr_context *context, const struct graph *gr
 {
     const uint64_t mark = clu_mark(context);
     struct search search = {.graph = graph, .partition = partition};
-    search.work_left = WORK * graph->offsets[graph->n] + 10000;
+    search.work_left = WORK_PER_VERTEX * graph->n + LEAST_WORK;
     ALLOCATE_ZEROS(context, search.sizes, partition.k);
     ALLOCATE(context, search.states, graph->n);
     ALLOCATE_ZEROS(context, search.links.weights, context->workers * links_stride(&search));

@@ -12,28 +12,31 @@ struct bridges {
     int32_t *hosts;          /* for each crumb, the point outside crumbs whose label it takes */
 };
 
-/* `own` has a value for each own vertex of the input. */
-static clustr_status gather_all(clustr_context *context, const struct job *job, const int32_t *own,
-                                const int32_t **all)
+/* Gives each own point the `size` bytes of its leader, if there are leaders. */
+static clustr_status follow(clustr_context *context, const struct job *job, const int32_t *leaders,
+                            void *values, size_t size)
 {
-    struct parcels gathered;
-    TRY(clu_all_gather(context, own, job->input->graph.n, sizeof *own, &gathered));
-    *all = gathered.items;
-    return CLUSTR_OK;
+    const struct graph *graph = &job->input->graph;
+    return leaders ? clu_look_up(context, graph->starts, values, size, leaders, graph->n, values)
+                   : CLUSTR_OK;
 }
 
 static clustr_status find_bridges(clustr_context *context, const clustr_matrix *points,
-                                  const struct job *job, struct bridges *bridges)
+                                  const struct job *job, const int32_t *firsts,
+                                  struct bridges *bridges)
 {
     struct view view;
     clustr_mst_options options;
     int32_t *own;
+    struct parcels all;
     TRY(clu_view_import(context, "points", points, &view));
     TRY(clu_mst_options(context, NULL, &options));
     TRY(clu_mst(context, &view, &options, &bridges->tree));
     ALLOCATE(context, own, view.n);
     TRY(clu_job_return(context, job, job->components.of, sizeof *own, own));
-    TRY(gather_all(context, job, own, &bridges->piece_of));
+    TRY(follow(context, job, firsts, own, sizeof *own));
+    TRY(clu_all_gather(context, own, view.n, sizeof *own, &all));
+    bridges->piece_of = all.items;
     ALLOCATE(context, bridges->sets, job->components.count);
     ALLOCATE(context, bridges->hosts, job->components.count);
     return CLUSTR_OK;
@@ -93,14 +96,25 @@ static clustr_status group_by_distance(clustr_context *context, struct job *job,
     return CLUSTR_OK;
 }
 
-static clustr_status label_crumbs(clustr_context *context, struct job *job,
-                                  const struct bridges *bridges)
+/* Regroups the pieces, and sets *hosts for the own points if there may be crumbs. */
+static clustr_status group_pieces(clustr_context *context, const clustr_matrix *points,
+                                  const int32_t *firsts, struct job *job, int32_t **hosts)
 {
     const struct graph *graph = &job->input->graph;
-    const int32_t *labels;
-    TRY(gather_all(context, job, job->labels, &labels));
+    if (job->components.count <= job->request.k) {
+        for (int32_t piece = 0; piece < job->components.count; piece++)
+            job->group_of[piece] = piece;
+        return CLUSTR_OK;
+    }
+    ALLOCATE(context, *hosts, graph->n);
+    const uint64_t mark = clu_mark(context);
+    struct bridges bridges;
+    TRY(find_bridges(context, points, job, firsts, &bridges));
+    find_hosts(job, &bridges);
+    TRY(group_by_distance(context, job, &bridges));
     for (int64_t i = 0; i < graph->n; i++)
-        job->labels[i] = labels[host_of(job, bridges, (int32_t)(graph->first + i))];
+        (*hosts)[i] = host_of(job, &bridges, (int32_t)(graph->first + i));
+    clu_release(context, mark);
     return CLUSTR_OK;
 }
 
@@ -109,23 +123,22 @@ static clustr_status cluster_points(clustr_context *context, const clustr_matrix
 {
     struct job job;
     clustr_graph graph;
-    struct bridges bridges;
+    int32_t *firsts = NULL;
+    int32_t *hosts = NULL;
     TRY(clu_job_open(context, request, &job));
-    const struct neighbourhood input = {points, job.options.neighbors};
+    const struct neighbourhood input = {points, job.options.neighbors, request.k, &firsts};
     TRY(clu_build_graph(context, clu_build_from_points, &input, &graph));
     TRY(clu_job_survey(context, &graph, &job));
-    const bool too_many = job.components.count > request.k;
-    if (too_many) {
-        TRY(find_bridges(context, points, &job, &bridges));
-        find_hosts(&job, &bridges);
-        TRY(group_by_distance(context, &job, &bridges));
-    }
-    for (int32_t piece = 0; !too_many && piece < job.components.count; piece++)
-        job.group_of[piece] = piece;
+    TRY(group_pieces(context, points, firsts, &job, &hosts));
     TRY(clu_job_embed(context, &job));
+    if (job.wants_embedding)
+        TRY(follow(context, &job, firsts, job.request.embedding,
+                   (size_t)request.k * sizeof(double)));
     TRY(clu_job_round(context, &job));
-    if (too_many && job.wants_labels)
-        TRY(label_crumbs(context, &job, &bridges));
+    if (job.wants_labels) {
+        TRY(follow(context, &job, firsts, job.labels, sizeof *job.labels));
+        TRY(follow(context, &job, hosts, job.labels, sizeof *job.labels));
+    }
     job.report.unlabelled = 0;
     return clu_job_close(context, &job);
 }

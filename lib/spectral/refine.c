@@ -7,13 +7,13 @@
 
 enum {
     MAX_LEVELS = 40,
+    MAX_CYCLES = 4,
+    /* Coarsening ends at this many vertices for each cluster. */
+    COARSEST = 6
 };
-static const double MAX_CYCLES = 4;
-/* Coarsening ends at this many vertices for each cluster. */
-static const double COARSEST = 6;
 
 /* Cycles go on while each lowers the cut by this share. */
-static const double WORTHWHILE = 0.01;
+static const double WORTHWHILE = 0.02;
 /* Coarsening ends if it keeps more than this share of the vertices. */
 static const double STUCK = 0.9;
 /* Where the mean cluster loses more than this share of its volume, it has no boundary to shift, and
@@ -49,10 +49,16 @@ static clustr_status merge_level(clustr_context *context, const struct level *fi
     return CLUSTR_OK;
 }
 
+static bool is_porous(const struct graph *graph, struct partition partition)
+{
+    return !is_small(graph) &&
+           ncut_of(partition.tallies, partition.k) > POROUS * (double)partition.k;
+}
+
 static clustr_status coarsen(clustr_context *context, struct partition partition, uint64_t seed,
                              struct level *levels, int *count)
 {
-    const bool porous = ncut_of(partition.tallies, partition.k) > POROUS * (double)partition.k;
+
     for (*count = 1; *count < MAX_LEVELS; ++*count) {
         const struct level *fine = &levels[*count - 1];
         struct level *level = &levels[*count];
@@ -61,7 +67,7 @@ static clustr_status coarsen(clustr_context *context, struct partition partition
             TRY(gather_level(context, fine, level));
             continue;
         }
-        if (fine->graph.total <= COARSEST * partition.k || (porous && !is_small(&fine->graph)))
+        if (fine->graph.total <= COARSEST * partition.k || is_porous(&fine->graph, partition))
             break;
         TRY(merge_level(context, fine, random_bits(seed, (uint64_t)*count), level));
         if ((double)level->graph.total > STUCK * (double)fine->graph.total)
@@ -116,12 +122,12 @@ clustr_status clu_refine(clustr_context *context, const struct graph *graph, uin
         const double before = ncut_of(partition.tallies, partition.k);
         memcpy(earlier, partition.labels, bytes);
         TRY(cycle(context, graph, random_bits(seed, (uint64_t)i), partition));
-        /* Running tallies can be far off where the weights range widely. */
-        TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
+        if (graph->weights) /* where those range widely, running tallies can be far off */
+            TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
         const double after = ncut_of(partition.tallies, partition.k);
         if (after > before)
             memcpy(partition.labels, earlier, bytes);
-        if (after >= before * (1 - WORTHWHILE))
+        if (after >= before * (1 - WORTHWHILE) || is_porous(graph, partition))
             break;
     }
     return CLUSTR_OK;

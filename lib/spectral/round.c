@@ -2,13 +2,19 @@
 #include "kmeans/kmeans.h"
 #include "spectral/job.h"
 #include "spectral/refine.h"
+#include "spectral/threshold.h"
 
 #include <math.h>
 
 enum {
-    /* A bisection is the best of this many evenly spaced thresholds. */
-    THRESHOLDS = 4096
+    /* A small graph gets more starts, of this much work in all: entries, and values in the
+     * embedding. A large one gains less from them, as refinement has more levels to work on. */
+    MAX_STARTS = 4,
+    SPARE_WORK = 400000
 };
+
+/* Of k-means, where refinement will follow and move the boundaries anyway. */
+static const double ROUGH_TOLERANCE = 1e-2;
 
 static void normalise_rows(void *argument, struct span span)
 {
@@ -24,10 +30,10 @@ static void normalise_rows(void *argument, struct span span)
     }
 }
 
-/* The constant column would make no difference. With the volumes as weights, the inertia bounds how
- * far the cut is from the relaxed one (Bach and Jordan). */
+/* The constant column would make no difference. */
 static clustr_status run_kmeans(clustr_context *context, const struct job *job,
-                                const struct group *group, bool weighted, int32_t *labels)
+                                const struct group *group, clustr_kmeans_options options,
+                                int32_t *labels)
 {
     const struct graph *graph = &group->graph;
     const struct view rows = {.data = group->pairs.vectors,
@@ -37,9 +43,6 @@ static clustr_status run_kmeans(clustr_context *context, const struct job *job,
                               .column_stride = 1,
                               .first = graph->first,
                               .total = graph->total};
-    const clustr_kmeans_options options =
-        CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,
-                    .weights = weighted ? graph->volumes : NULL);
     struct kmeans_result result = {0};
     ALLOCATE(context, result.labels, graph->n);
     TRY(clu_kmeans(context, &rows, group->clusters, &options, &result));
@@ -48,113 +51,74 @@ static clustr_status run_kmeans(clustr_context *context, const struct job *job,
                     "the embedding has fewer than %" PRId64 " distinct rows", group->clusters);
     for (int64_t i = 0; i < graph->n; i++)
         labels[i] = (int32_t)result.labels[i];
+    clu_free(context, result.labels);
     return CLUSTR_OK;
 }
 
-/* Sorts the vertices into bins along the first vector. */
-static clustr_status bin_vertices(clustr_context *context, const struct group *group, int64_t count,
-                                  int32_t *bins)
+static int64_t affordable_starts(const struct group *group)
 {
-    const struct eigenpairs *pairs = &group->pairs;
-    double extremes[2] = {0, 0};
-    for (int64_t i = 0; i < group->graph.n; i++) {
-        extremes[0] = MAX(extremes[0], -pairs->vectors[i * pairs->stride]);
-        extremes[1] = MAX(extremes[1], pairs->vectors[i * pairs->stride]);
-    }
-    TRY(clu_all_reduce_doubles(context, extremes, 2, CLUSTR_REDUCE_MAX));
-    const double scale = ((double)count - 0.5) / (extremes[0] + extremes[1]);
-    for (int64_t i = 0; i < group->graph.n; i++)
-        bins[i] = (int32_t)((pairs->vectors[i * pairs->stride] + extremes[0]) * scale);
-    return clu_graph_share(context, &group->graph, bins, sizeof *bins);
+    const int64_t size = group->graph.total * group->clusters + group->graph.total_entries;
+    return MIN(MAX_STARTS, 1 + SPARE_WORK / size);
 }
 
-struct sweeping {
-    const struct graph *graph;
-    const int32_t *bins;
-    double *changes; /* in the cut, as the threshold passes each vertex */
-};
-
-static void find_changes(void *argument, struct span span)
+/* Try 0 is k-means with the volumes as weights, whose inertia bounds how far the cut is from the
+ * relaxed one (Bach and Jordan). Still, the least inertia need not be the least cut, so try 1
+ * splits by thresholds, and the rest are plainer starts of k-means. */
+static clustr_status try_rounding(clustr_context *context, const struct job *job,
+                                  const struct group *group, int64_t try, int32_t *labels,
+                                  bool *complete)
 {
-    const struct sweeping *job = argument;
-    const struct graph graph = *job->graph;
-    for (int64_t row = span.begin; row < span.end; row++) {
-        int64_t count = 0;
-        double sum = 0;
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++) {
-            const int32_t other = job->bins[graph.columns[entry]];
-            const int sign = (other > job->bins[row]) - (other < job->bins[row]);
-            if (graph.weights)
-                sum += sign * graph.weights[entry];
-            else
-                count += sign;
-        }
-        job->changes[row] = sum + (double)count;
-    }
+    *complete = true;
+    if (try == 1)
+        return clu_split_by_thresholds(context, &group->graph, &group->pairs, group->clusters,
+                                       labels, complete);
+    const clustr_kmeans_options options =
+        CLUSTR_INIT(clustr_kmeans_options, .seed = random_bits(job->options.seed, (uint64_t)try),
+                    .weights = try % 3 == 0 ? group->graph.volumes : NULL, .skip_search = try > 0,
+                    .tolerance = ROUGH_TOLERANCE);
+    return run_kmeans(context, job, group, options, labels);
 }
 
-/* The last bin below the best threshold. The first and last bins are not empty. */
-static int64_t best_threshold(const struct tally *steps, int64_t count, double *above)
-{
-    above[count - 1] = 0;
-    for (int64_t bin = count - 1; bin > 0; bin--)
-        above[bin - 1] = above[bin] + steps[bin].volume;
-    struct tally below = {0, 0};
-    int64_t best = 0;
-    double least = INFINITY;
-    for (int64_t bin = 0; bin < count - 1; bin++) {
-        below = (struct tally){below.cut + steps[bin].cut, below.volume + steps[bin].volume};
-        const double cut = fabs(below.cut) + 0x1p-50 * below.volume; /* with its rounding */
-        const double ncut = cut / below.volume + cut / above[bin];
-        if (ncut < least) {
-            least = ncut;
-            best = bin;
-        }
-    }
-    return best;
-}
-
-/* On one vector, k-means is one of the thresholds; this tries them all. */
-static clustr_status bisect(clustr_context *context, const struct group *group, int32_t *labels)
+static clustr_status round_for_least_cut(clustr_context *context, const struct job *job,
+                                         const struct group *group, struct partition partition)
 {
     const struct graph *graph = &group->graph;
-    const int64_t count = MIN(THRESHOLDS, 8 * graph->total);
-    struct sweeping job = {graph, labels, NULL};
-    struct tally *steps;
-    double *above;
-    ALLOCATE(context, job.changes, graph->n);
-    ALLOCATE_ZEROS(context, steps, count);
-    ALLOCATE(context, above, count);
-    TRY(bin_vertices(context, group, count, labels));
-    TRY(clu_parallel(context, graph->n, row_grain(graph, 1), find_changes, &job));
-    for (int64_t i = 0; i < graph->n; i++) {
-        steps[labels[i]].cut += job.changes[i];
-        steps[labels[i]].volume += graph->volumes[i];
+    const int64_t tries = affordable_starts(group);
+    bool complete;
+    if (partition.k == 2 || tries == 1) /* on one vector, k-means is just one of the thresholds */
+        return try_rounding(context, job, group, partition.k == 2, partition.labels, &complete);
+    int32_t *labels;
+    ALLOCATE(context, labels, graph->n + graph->ghosts);
+    double least = INFINITY;
+    for (int64_t try = 0; try < tries; try++) {
+        TRY(try_rounding(context, job, group, try, labels, &complete));
+        TRY(clu_tally(context, graph, labels, partition.k, partition.tallies));
+        if (complete && ncut_of(partition.tallies, partition.k) < least) {
+            least = ncut_of(partition.tallies, partition.k);
+            memcpy(partition.labels, labels, (size_t)graph->n * sizeof *labels);
+        }
     }
-    TRY(clu_all_reduce_doubles(context, (double *)steps, 2 * count, CLUSTR_REDUCE_SUM));
-    const int64_t threshold = best_threshold(steps, count, above);
-    for (int64_t i = 0; i < graph->n; i++)
-        labels[i] = labels[i] > threshold;
     return CLUSTR_OK;
 }
 
-/* Regularisation asks for something other than the least cut, so refinement would undo it. */
+/* Regularisation asks for something other than the least cut, so refinement would undo it. Only the
+ * direction of a row counts then, and it is the surer the more edges the vertex has. */
 static clustr_status split_group(clustr_context *context, const struct job *job,
                                  struct group *group, int32_t *labels)
 {
-    const bool refines = !job->options.skip_refinement && job->tau == 0;
     if (job->tau > 0)
         TRY(clu_parallel(context, group->graph.n, grain_for(4 + group->clusters), normalise_rows,
                          group));
-    if (refines && group->clusters == 2)
-        TRY(bisect(context, group, labels));
-    else
-        TRY(run_kmeans(context, job, group, refines, labels));
-    clu_free(context, group->pairs.vectors);
-    if (!refines)
-        return CLUSTR_OK;
+    if (job->options.skip_refinement || job->tau > 0)
+        return run_kmeans(context, job, group,
+                          CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,
+                                      .weights = job->tau > 0 ? group->graph.volumes : NULL,
+                                      .starts = affordable_starts(group)),
+                          labels);
     struct partition partition = {group->clusters, labels, NULL};
     ALLOCATE(context, partition.tallies, group->clusters);
+    TRY(round_for_least_cut(context, job, group, partition));
+    clu_free(context, group->pairs.vectors);
     return clu_refine(context, &group->graph, job->options.seed, partition);
 }
 

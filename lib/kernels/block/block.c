@@ -9,51 +9,20 @@ enum {
     WIDEST_STRIP = 32,
     STRIP_VECTORS = WIDEST_STRIP / LANES,
     /* Enough independent sums to keep the multipliers busy. */
-    SUMS_IN_FLIGHT = 8
+    SUMS_IN_FLIGHT = 8,
+    MOST_CHAINS = 4,
+    LINE_REALS = 64 / sizeof(real)
 };
-
-/* `count` is a constant once these are inlined: a quarter or half of LANES, or more than that. */
-INLINE vreal load_first(const real *from, int count)
-{
-#if VECTOR_BYTES == 64
-    if (count == LANES / 4)
-        return (vreal)_mm512_zextps128_ps512(_mm_loadu_ps((const float *)from));
-    if (count == LANES / 2)
-        return (vreal)_mm512_zextps256_ps512(_mm256_loadu_ps((const float *)from));
-#elif VECTOR_BYTES == 32
-    if (count == LANES / 2)
-        return (vreal)_mm256_zextps128_ps256(_mm_loadu_ps((const float *)from));
-#endif
-    (void)count;
-    return load(from);
-}
-
-INLINE void store_first(real *to, vreal vector, int count)
-{
-#if VECTOR_BYTES == 64
-    if (count == LANES / 4)
-        _mm_storeu_ps((float *)to, _mm512_castps512_ps128((__m512)vector));
-    else if (count == LANES / 2)
-        _mm256_storeu_ps((float *)to, _mm512_castps512_ps256((__m512)vector));
-    else
-#elif VECTOR_BYTES == 32
-    if (count == LANES / 2)
-        _mm_storeu_ps((float *)to, _mm256_castps256_ps128((__m256)vector));
-    else
-#endif
-        store(to, vector);
-    (void)count;
-}
 
 /* Vector v of a strip of `wide` columns. */
 INLINE vreal get(const real *strip, int v, int wide)
 {
-    return load_first(strip + v * LANES, wide - v * LANES);
+    return load_part(strip + v * LANES, wide - v * LANES);
 }
 
 INLINE void put(real *strip, int v, int wide, vreal vector)
 {
-    store_first(strip + v * LANES, vector, wide - v * LANES);
+    store_part(strip + v * LANES, vector, wide - v * LANES);
 }
 
 #define EACH_VECTOR(v, wide) UNROLL for (int v = 0; (v)*LANES < (wide); (v)++)
@@ -76,49 +45,64 @@ INLINE void put(real *strip, int v, int wide, vreal vector)
 
 /* Sparse products. */
 
-INLINE void add_edge(const struct sweep *sweep, const real *x, int64_t width, int64_t entry,
-                     const vreal *own, vreal *sum, bool weighted, int wide)
+/* What a sweep is compiled for. */
+struct variant {
+    bool weighted, prefetches;
+    int64_t width;
+};
+
+INLINE void add_edge(const struct sweep *sweep, const real *x, struct variant variant,
+                     int64_t entry, const vreal *own, vreal *sum, int wide)
 {
-    const real *other = x + sweep->columns[entry] * width;
-    EACH_VECTOR(v, wide)
-    {
+    if (variant.prefetches) {
+        const real *soon = x + sweep->columns[entry + sweep->look_ahead] * variant.width;
+        UNROLL
+        for (int line = 0; line < wide; line += LINE_REALS)
+            __builtin_prefetch(soon + line);
+    }
+    const real *other = x + sweep->columns[entry] * variant.width;
+    EACH_VECTOR (v, wide) {
         const vreal difference = own[v] - get(other, v, wide);
-        sum[v] = weighted ? multiply_add(splat(((const real *)sweep->weights)[entry]), difference,
-                                         sum[v])
-                          : sum[v] + difference;
+        if (variant.weighted)
+            sum[v] = multiply_add(splat(((const real *)sweep->weights)[entry]), difference, sum[v]);
+        else
+            sum[v] += difference;
     }
 }
 
-INLINE void add_row(const struct sweep *sweep, const real *x, int64_t width, int64_t row,
-                    const vreal *own, vreal *sum, bool weighted, int wide)
+/* One chain of sums would wait on itself, so narrow strips keep several. */
+INLINE void add_row(const struct sweep *sweep, const real *x, struct variant variant, int64_t row,
+                    const vreal *own, vreal *sum, int wide)
 {
+    const int chains = wide <= LANES ? MOST_CHAINS : wide <= 2 * LANES ? 2 : 1;
     const int64_t end = sweep->offsets[row + 1];
     int64_t entry = sweep->offsets[row];
-    if (wide <= 2 * LANES) { /* one chain of sums would wait on itself */
-        vreal second[STRIP_VECTORS];
-        EACH_VECTOR(v, wide)
-        second[v] = splat(0);
-        for (; entry + 1 < end; entry += 2) {
-            add_edge(sweep, x, width, entry, own, sum, weighted, wide);
-            add_edge(sweep, x, width, entry + 1, own, second, weighted, wide);
+    if (chains > 1 && entry + chains <= end) {
+        vreal others[MOST_CHAINS][2] = {0};
+        for (; entry + chains <= end; entry += chains) {
+            UNROLL
+            for (int chain = 0; chain < chains; chain++)
+                add_edge(sweep, x, variant, entry + chain, own, chain ? others[chain] : sum, wide);
         }
-        EACH_VECTOR(v, wide)
-        sum[v] += second[v];
+        UNROLL
+        for (int chain = 1; chain < chains; chain++)
+            EACH_VECTOR (v, wide)
+                sum[v] += others[chain][v];
     }
     for (; entry < end; entry++)
-        add_edge(sweep, x, width, entry, own, sum, weighted, wide);
+        add_edge(sweep, x, variant, entry, own, sum, wide);
 }
 
-INLINE void sweep_strip(struct sweep sweep, struct slab slab, bool weighted, int64_t column,
-                        int wide)
+INLINE void sweep_strip(struct sweep sweep, struct slab slab, struct variant variant,
+                        int64_t column, int wide)
 {
-    const int64_t width = slab.width;
+    const int64_t width = variant.width;
     const real *x = (const real *)sweep.x + column;
     vreal factor[SWEEP_COEFFICIENTS][STRIP_VECTORS];
     UNROLL
     for (int i = 0; i < SWEEP_COEFFICIENTS; i++)
-        EACH_VECTOR(v, wide)
-    factor[i][v] = get((const real *)sweep.coefficients + i * width + column, v, wide);
+        EACH_VECTOR (v, wide)
+            factor[i][v] = get((const real *)sweep.coefficients + i * width + column, v, wide);
     const vreal leak = splat((real)sweep.leak);
     for (int64_t row = slab.begin; row < slab.end; row++) {
         const int64_t place = row * width + column;
@@ -126,16 +110,14 @@ INLINE void sweep_strip(struct sweep sweep, struct slab slab, bool weighted, int
         const vreal scale = splat(sweep.scales ? ((const real *)sweep.scales)[row] : 1);
         vreal own[STRIP_VECTORS];
         vreal sum[STRIP_VECTORS];
-        EACH_VECTOR(v, wide)
-        {
+        EACH_VECTOR (v, wide) {
             own[v] = get(x + row * width, v, wide);
             sum[v] = multiply_add(factor[SWEEP_SHIFT][v], mass, leak) * own[v];
             if (sweep.r)
                 sum[v] -= get((const real *)sweep.r + place, v, wide);
         }
-        add_row(&sweep, x, width, row, own, sum, weighted, wide);
-        EACH_VECTOR(v, wide)
-        {
+        add_row(&sweep, x, variant, row, own, sum, wide);
+        EACH_VECTOR (v, wide) {
             vreal y = factor[SWEEP_KEEP][v] * own[v];
             if (sweep.previous)
                 y = multiply_add(factor[SWEEP_CARRY][v],
@@ -152,20 +134,35 @@ INLINE void sweep_strip_from_zero(struct sweep sweep, struct slab slab, int64_t 
     for (int64_t row = slab.begin; row < slab.end; row++) {
         const int64_t place = row * slab.width + column;
         const vreal scale = splat(sweep.scales ? -((const real *)sweep.scales)[row] : -1);
-        EACH_VECTOR(v, wide)
-        put((real *)sweep.y + place, v, wide,
-            get(gain, v, wide) * scale * get((const real *)sweep.r + place, v, wide));
+        EACH_VECTOR (v, wide)
+            put((real *)sweep.y + place, v, wide,
+                get(gain, v, wide) * scale * get((const real *)sweep.r + place, v, wide));
     }
+}
+
+/* The narrowest rows cost so little that finding them by a multiplication would show. */
+INLINE void sweep_variant(const struct sweep *sweep, struct slab slab, bool weighted,
+                          bool prefetches)
+{
+    if (slab.width == 4)
+        sweep_strip(*sweep, slab, (struct variant){weighted, prefetches, 4}, 0, 4);
+    else
+        EACH_STRIP(slab.width, WIDEST_STRIP, sweep_strip, *sweep, slab,
+                   (struct variant){weighted, prefetches, slab.width})
 }
 
 static void sweep_slab(const struct sweep *sweep, struct slab slab)
 {
     if (!sweep->x) {
         EACH_STRIP(slab.width, WIDEST_STRIP, sweep_strip_from_zero, *sweep, slab)
+    } else if (sweep->weights && sweep->look_ahead) {
+        sweep_variant(sweep, slab, true, true);
     } else if (sweep->weights) {
-        EACH_STRIP(slab.width, WIDEST_STRIP, sweep_strip, *sweep, slab, true)
+        sweep_variant(sweep, slab, true, false);
+    } else if (sweep->look_ahead) {
+        sweep_variant(sweep, slab, false, true);
     } else {
-        EACH_STRIP(slab.width, WIDEST_STRIP, sweep_strip, *sweep, slab, false)
+        sweep_variant(sweep, slab, false, false);
     }
 }
 
@@ -223,8 +220,10 @@ INLINE void dots_strip(const real *a, const real *scales, const real *b, struct 
     add_lanes(sums + column, sum, wide);
 }
 
-static void dots(const void *a, const void *scales, const void *b, struct slab slab,
-                 double *sums){EACH_STRIP(slab.width, LANES, dots_strip, a, scales, b, slab, sums)}
+static void dots(const void *a, const void *scales, const void *b, struct slab slab, double *sums)
+{
+    EACH_STRIP(slab.width, LANES, dots_strip, a, scales, b, slab, sums)
+}
 
 /* A strip of `tall` rows, from `row`. */
 INLINE void combine_tile(const struct combination *job, int64_t width, int64_t row, int tall,
@@ -269,19 +268,21 @@ INLINE void add_members_strip(const real *fine, const int32_t *starts, const int
 {
     for (int64_t row = slab.begin; row < slab.end; row++) {
         vreal sum[STRIP_VECTORS];
-        EACH_VECTOR(v, wide)
-        sum[v] = splat(0);
+        EACH_VECTOR (v, wide)
+            sum[v] = splat(0);
         for (int32_t i = starts[row]; i < starts[row + 1]; i++)
-            EACH_VECTOR(v, wide)
-        sum[v] += get(fine + members[i] * slab.width + column, v, wide);
-        EACH_VECTOR(v, wide)
-        put(coarse + row * slab.width + column, v, wide, sum[v]);
+            EACH_VECTOR (v, wide)
+                sum[v] += get(fine + members[i] * slab.width + column, v, wide);
+        EACH_VECTOR (v, wide)
+            put(coarse + row * slab.width + column, v, wide, sum[v]);
     }
 }
 
 static void add_members(const void *fine, const int32_t *starts, const int32_t *members,
-                        struct slab slab, void *coarse){
-    EACH_STRIP(slab.width, WIDEST_STRIP, add_members_strip, fine, starts, members, slab, coarse)}
+                        struct slab slab, void *coarse)
+{
+    EACH_STRIP(slab.width, WIDEST_STRIP, add_members_strip, fine, starts, members, slab, coarse)
+}
 
 INLINE void add_groups_strip(const real *coarse, const int32_t *groups, real factor,
                              struct slab slab, real *fine, int64_t column, int wide)
@@ -289,8 +290,8 @@ INLINE void add_groups_strip(const real *coarse, const int32_t *groups, real fac
     for (int64_t row = slab.begin; row < slab.end; row++) {
         const real *from = coarse + groups[row] * slab.width + column;
         real *to = fine + row * slab.width + column;
-        EACH_VECTOR(v, wide)
-        put(to, v, wide, multiply_add(splat(factor), get(from, v, wide), get(to, v, wide)));
+        EACH_VECTOR (v, wide)
+            put(to, v, wide, multiply_add(splat(factor), get(from, v, wide), get(to, v, wide)));
     }
 }
 

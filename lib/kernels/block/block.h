@@ -28,6 +28,9 @@ struct sweep {
     const void *masses;
     const void *scales; /* NULL for ones */
     double leak;
+    /* If not 0, the rows of x are prefetched this many entries early. `columns` must go on so far.
+     */
+    int64_t look_ahead;
     const void *coefficients;
     const void *x, *r,
         *previous; /* NULL for zeros; without x, only r counts. `previous` may be y */
