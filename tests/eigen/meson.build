@@ -1,0 +1,2 @@
+programs += ['kernels', 'solvers']
+helpers += files('../graph/samples.c', 'oracle.c')

@@ -1,0 +1,2 @@
+programs += ['build', 'spread']
+helpers += files('samples.c')

@@ -1,0 +1,2 @@
+programs += ['cases', 'cuts', 'faults', 'points', 'ranks']
+helpers += files('../graph/samples.c', '../eigen/oracle.c')

@@ -1,0 +1,223 @@
+/* Every build of the block kernels against plain loops. */
+#include "kernels/block/block.h"
+#include "support/support.h"
+
+enum {
+    ROWS = 45,
+    MAX_WIDTH = 56,
+    ROOM = ROWS * MAX_WIDTH + MAX_WIDTH * MAX_WIDTH,
+    ARRAYS = 7,
+    LOOK_AHEAD = 3
+};
+
+/* Random arrays in the table's precision, with their exact values. */
+struct bench {
+    const struct block_kernels *kernels;
+    struct slab slab;
+    double values[ARRAYS][ROOM];
+    double reals[ARRAYS][ROOM];
+    double out[ROOM], expected[ROOM];
+};
+
+static void fill(struct bench *bench)
+{
+    for (int array = 0; array < ARRAYS; array++) {
+        for (int i = 0; i < ROOM; i++)
+            bench->values[array][i] = (float)(2 * random_unit((uint64_t)array, (uint64_t)i) - 1);
+        bench->kernels->from_doubles(bench->values[array], ROOM, bench->reals[array]);
+    }
+}
+
+/* Makes array 0 the output, which must stay as it is outside the slab. */
+static void *start_output(struct bench *bench)
+{
+    memcpy(bench->expected, bench->values[0], sizeof bench->expected);
+    return memcpy(bench->out, bench->reals[0], sizeof bench->out);
+}
+
+static void assert_expected(const struct bench *bench, const double *actual)
+{
+    const double tolerance = bench->kernels->real_size == sizeof(float) ? 2e-5 : 1e-13;
+    for (int i = 0; i < ROOM; i++)
+        if (!(fabs(actual[i] - bench->expected[i]) <= tolerance))
+            fail_msg("width %d, item %d: %g, not %g", (int)bench->slab.width, i, actual[i],
+                     bench->expected[i]);
+}
+
+static void check_output(const struct bench *bench)
+{
+    double actual[ROOM];
+    bench->kernels->to_doubles(bench->out, ROOM, actual);
+    assert_expected(bench, actual);
+}
+
+static double swept(const struct bench *bench, const struct sweep *sweep, int64_t i, int64_t j)
+{
+    const int64_t width = bench->slab.width;
+    const double *x = bench->values[1] + j;
+    const double *factors = bench->values[2] + j;
+    const double own = sweep->x ? x[i * width] : 0;
+    double t = (sweep->leak + factors[SWEEP_SHIFT * width] * bench->values[3][i]) * own;
+    for (int64_t entry = sweep->offsets[i]; sweep->x && entry < sweep->offsets[i + 1]; entry++)
+        t += (sweep->weights ? bench->values[4][entry] : 1) *
+             (own - x[sweep->columns[entry] * width]);
+    t -= sweep->r ? bench->values[5][i * width + j] : 0;
+    const double previous = sweep->previous ? bench->values[0][i * width + j] : 0;
+    return factors[SWEEP_GAIN * width] * (sweep->scales ? bench->values[6][i] : 1) * t +
+           factors[SWEEP_KEEP * width] * own + factors[SWEEP_CARRY * width] * previous;
+}
+
+static void check_sweep(struct bench *bench)
+{
+    int64_t offsets[ROWS + 1] = {0};
+    int32_t columns[ROWS * 11 + LOOK_AHEAD];
+    for (int i = 0; i < ROWS; i++)
+        offsets[i + 1] = offsets[i] + i % 11;
+    for (int i = 0; i < COUNT_OF(columns); i++)
+        columns[i] = (int32_t)random_below(9, (uint64_t)i, ROWS);
+    for (int with = 0; with <= 32; with++) {
+        const bool from_zero = with == 32;
+        void *y = start_output(bench);
+        const struct sweep sweep = {.offsets = offsets,
+                                    .columns = columns,
+                                    .weights = with & 1 ? bench->reals[4] : NULL,
+                                    .masses = bench->reals[3],
+                                    .scales = with & 2 || from_zero ? bench->reals[6] : NULL,
+                                    .leak = 0.25,
+                                    .look_ahead = with & 4 ? LOOK_AHEAD : 0,
+                                    .coefficients = bench->reals[2],
+                                    .x = from_zero ? NULL : bench->reals[1],
+                                    .r = with & 8 || from_zero ? bench->reals[5] : NULL,
+                                    .previous = with & 16 ? y : NULL,
+                                    .y = y};
+        bench->kernels->sweep(&sweep, bench->slab);
+        for (int64_t i = bench->slab.begin; i < bench->slab.end; i++)
+            for (int64_t j = 0; j < bench->slab.width; j++)
+                bench->expected[i * bench->slab.width + j] = swept(bench, &sweep, i, j);
+        check_output(bench);
+    }
+}
+
+static void check_products(struct bench *bench)
+{
+    const int64_t width = bench->slab.width;
+    for (int with = 0; with < 4; with++) {
+        const bool scaled = with & 1;
+        const bool diagonal = with & 2;
+        memcpy(bench->out, bench->values[0], sizeof bench->out);
+        memcpy(bench->expected, bench->values[0], sizeof bench->out);
+        (diagonal ? bench->kernels->dots
+                  : bench->kernels->gram)(bench->reals[1], scaled ? bench->reals[2] : NULL,
+                                          bench->reals[3], bench->slab, bench->out);
+        for (int64_t row = bench->slab.begin; row < bench->slab.end; row++)
+            for (int64_t j = 0; j < width; j++) {
+                const double *left = bench->values[1] + row * width;
+                const double right =
+                    (scaled ? bench->values[2][row] : 1) * bench->values[3][row * width + j];
+                if (diagonal)
+                    bench->expected[j] += left[j] * right;
+                for (int64_t i = 0; !diagonal && i <= width; i++)
+                    bench->expected[i * width + j] += (i < width ? left[i] : 1) * right;
+            }
+        assert_expected(bench, bench->out);
+    }
+}
+
+static void check_combine(struct bench *bench)
+{
+    const int64_t width = bench->slab.width;
+    for (int with = 0; with < 4; with++) {
+        const struct combination combination = {
+            {bench->reals[1], with & 1 ? bench->reals[2] : NULL},
+            {bench->reals[3], bench->reals[4]},
+            bench->reals[5],
+            with & 2 ? bench->reals[6] : NULL,
+            start_output(bench)};
+        bench->kernels->combine(&combination, bench->slab);
+        for (int64_t row = bench->slab.begin; row < bench->slab.end; row++)
+            for (int64_t j = 0; j < width; j++) {
+                double sum =
+                    bench->values[5][j] + (with & 2 ? bench->values[6][row * width + j] : 0);
+                for (int part = 0; part <= (with & 1); part++)
+                    for (int64_t i = 0; i < width; i++)
+                        sum += bench->values[1 + part][row * width + i] *
+                               bench->values[3 + part][i * width + j];
+                bench->expected[row * width + j] = sum;
+            }
+        check_output(bench);
+    }
+}
+
+static void check_transfers(struct bench *bench)
+{
+    const int64_t width = bench->slab.width;
+    int32_t starts[ROWS + 1] = {0};
+    int32_t rows[ROWS * 4];
+    for (int i = 0; i < ROWS; i++)
+        starts[i + 1] = starts[i] + i % 4;
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        rows[i] = (int32_t)random_below(8, (uint64_t)i, ROWS);
+    bench->kernels->add_members(bench->reals[1], starts, rows, bench->slab, start_output(bench));
+    for (int64_t i = bench->slab.begin * width; i < bench->slab.end * width; i++) {
+        bench->expected[i] = 0;
+        for (int32_t member = starts[i / width]; member < starts[i / width + 1]; member++)
+            bench->expected[i] += bench->values[1][rows[member] * width + i % width];
+    }
+    check_output(bench);
+    bench->kernels->add_groups(bench->reals[1], rows, 1.5, bench->slab, start_output(bench));
+    for (int64_t i = bench->slab.begin * width; i < bench->slab.end * width; i++)
+        bench->expected[i] += 1.5 * bench->values[1][rows[i / width] * width + i % width];
+    check_output(bench);
+}
+
+static void on_every_table(void (*check)(struct bench *))
+{
+    int64_t isas[MAX_ISAS];
+    const int count = available_isas(isas);
+    struct bench *bench = NEW(struct bench, 1);
+    for (int table = 0; table < 2 * count; table++) {
+        bench->kernels =
+            block_kernels(isas[table / 2], table % 2 ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64);
+        fill(bench);
+        for (int64_t width = 4; width <= MAX_WIDTH; width = round_up(width + 1, 8)) {
+            bench->slab = (struct slab){3, ROWS - 1, width};
+            check(bench);
+        }
+    }
+    free(bench);
+}
+
+static void sweeps_match(void **state)
+{
+    (void)state;
+    on_every_table(check_sweep);
+}
+
+static void inner_products_match(void **state)
+{
+    (void)state;
+    on_every_table(check_products);
+}
+
+static void combinations_match(void **state)
+{
+    (void)state;
+    on_every_table(check_combine);
+}
+
+static void transfers_match(void **state)
+{
+    (void)state;
+    on_every_table(check_transfers);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sweeps_match),
+        cmocka_unit_test(inner_products_match),
+        cmocka_unit_test(combinations_match),
+        cmocka_unit_test(transfers_match),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

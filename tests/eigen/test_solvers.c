@@ -1,0 +1,169 @@
+/* Each solver against dense LAPACK, or against eigenvalues that are known. */
+#include "eigen/eigen.h"
+#include "oracle.h"
+
+static void check_solver(struct sample sample, int64_t k, clustr_spectral_options options,
+                         const double *expected)
+{
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    const struct result result = cluster(context, sample, k, options);
+    assert_eigenvalues(result.values, expected, k);
+    assert_embedding(sample, options.regularization, result);
+    if (options.solver != CLUSTR_SOLVER_AUTO)
+        assert_int_equal(result.report.solver, options.solver);
+    free_result(result);
+    clustr_context_destroy(context);
+}
+
+/* These two free the sample. */
+static void check_regularised(struct sample sample, int64_t k, double tau)
+{
+    double *expected = dense_eigenvalues(sample, tau);
+    for (int64_t solver = CLUSTR_SOLVER_LAPACK; solver <= CLUSTR_SOLVER_BLOCK; solver++)
+        check_solver(sample, k, OPTIONS(.solver = solver, .regularization = tau), expected);
+    free(expected);
+    free(sample.edges);
+}
+
+static void check_all(struct sample sample, int64_t k)
+{
+    check_regularised(sample, k, 0);
+}
+
+static void repeated_eigenvalues_are_all_found(void **state)
+{
+    (void)state;
+    for (int64_t k = 2; k <= 14; k += 3) {
+        check_all(torus(1, 200), k);
+        check_all(torus(15, 15), k);
+        check_all(hypercube(8), k);
+        check_all(star(150), k);
+        check_all(clique(60), k);
+    }
+}
+
+static void trees_and_barbells(void **state)
+{
+    (void)state;
+    for (int64_t k = 2; k <= 20; k += 6) {
+        check_all(random_tree((uint64_t)k, 300), k);
+        check_all(barbell(40, 60), k);
+        check_all(planted((uint64_t)k, 300, 4, 5), k);
+    }
+}
+
+static void weights_over_twelve_orders_of_magnitude(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= 3; seed++) {
+        const int64_t k = 4 * (int64_t)seed - 2;
+        check_all(reweighted(torus(1, 130), seed, 12), k);
+        check_all(reweighted(torus(11, 11), seed, 12), k);
+        check_all(reweighted(random_tree(seed, 130), seed, 12), k);
+        check_all(reweighted(hypercube(7), seed, 12), k);
+    }
+}
+
+static void regularised_degrees(void **state)
+{
+    (void)state;
+    check_regularised(planted(1, 240, 3, 4), 3, 8);
+    check_regularised(torus(12, 12), 6, 0.001);
+    check_regularised(reweighted(random_tree(2, 150), 2, 3), 5, 1);
+    check_regularised(clique(4), 4, 3);
+}
+
+static void the_scale_of_the_weights_does_not_matter(void **state)
+{
+    (void)state;
+    const double scales[] = {1e-310, 1e-150, 3, 1e299};
+    const struct sample plain = lattice(9, 14);
+    double *expected = dense_eigenvalues(plain, 0);
+    for (int64_t i = 0; i < COUNT_OF(scales); i++) {
+        for (int64_t edge = 0; edge < plain.count; edge++)
+            plain.edges[edge].weight = scales[i];
+        check_solver(plain, 4, DEFAULTS, expected);
+    }
+    free(expected);
+    free(plain.edges);
+}
+
+/* Too large for the oracle: the eigenvalues of a ring are 1 - cos(2 pi j / n). */
+static void multigrid_resolves_a_long_ring(void **state)
+{
+    (void)state;
+    const struct sample ring = shuffled(torus(1, 30000), 1);
+    double expected[4];
+    for (int j = 0; j < 4; j++)
+        expected[j] = 2 * pow(sin(M_PI * ceil(j / 2.0) / (double)ring.n), 2);
+    check_solver(ring, 4, OPTIONS(.max_iterations = 60), expected);
+    free(ring.edges);
+}
+
+static void a_tighter_tolerance_is_met(void **state)
+{
+    (void)state;
+    const struct sample sample = reweighted(lattice(15, 22), 5, 2);
+    double *expected = dense_eigenvalues(sample, 0);
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    for (int64_t solver = CLUSTR_SOLVER_ARPACK; solver <= CLUSTR_SOLVER_BLOCK; solver++) {
+        const struct result result =
+            cluster(context, sample, 5, OPTIONS(.solver = solver, .tolerance = 1e-9));
+        for (int j = 1; j < 5; j++)
+            assert_close(result.values[j], expected[j], 1e-9);
+        free_result(result);
+    }
+    clustr_context_destroy(context);
+    free(expected);
+    free(sample.edges);
+}
+
+/* A solver weighs its error at a vertex by the degree, which leaves this one almost free. */
+static void an_outlier_lies_where_its_neighbour_does(void **state)
+{
+    (void)state;
+    struct sample sample = barbell(50, 20);
+    const int64_t outlier = sample.n;
+    add_edge(&sample, 3, outlier, 1e-120);
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    for (int64_t solver = CLUSTR_SOLVER_LAPACK; solver <= CLUSTR_SOLVER_BLOCK; solver++) {
+        const struct result result = cluster(context, sample, 2, OPTIONS(.solver = solver));
+        assert_close(result.embedding[2 * outlier + 1], result.embedding[2 * 3 + 1], 1e-3);
+        assert_int_equal(result.labels[outlier], 0);
+        assert_int_equal(result.labels[outlier - 1], 1);
+        free_result(result);
+    }
+    clustr_context_destroy(context);
+    free(sample.edges);
+}
+
+static void lapack_refuses_a_large_component(void **state)
+{
+    (void)state;
+    const struct sample sample = path(MAX_DENSE_VERTICES + 1);
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    clustr_graph *graph = graph_of(context, sample);
+    assert_fails(context,
+                 clustr_spectral(context, graph, 2, &OPTIONS(.solver = CLUSTR_SOLVER_LAPACK), NULL,
+                                 NULL, NULL, NULL),
+                 CLUSTR_TOO_LARGE, "16385 vertices");
+    clustr_graph_destroy(graph);
+    clustr_context_destroy(context);
+    free(sample.edges);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(repeated_eigenvalues_are_all_found),
+        cmocka_unit_test(trees_and_barbells),
+        cmocka_unit_test(weights_over_twelve_orders_of_magnitude),
+        cmocka_unit_test(regularised_degrees),
+        cmocka_unit_test(the_scale_of_the_weights_does_not_matter),
+        cmocka_unit_test(multigrid_resolves_a_long_ring),
+        cmocka_unit_test(a_tighter_tolerance_is_met),
+        cmocka_unit_test(an_outlier_lies_where_its_neighbour_does),
+        cmocka_unit_test(lapack_refuses_a_large_component),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
