@@ -38,11 +38,11 @@ static void stop_if_any_failed(int code, const char *message)
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first == ranks)
         return;
-    if (first == rank)
-        complain("error", message);
+    tidy_up();
+    if (first == rank) complain("error", message);
     MPI_Bcast(&code, 1, MPI_INT, first, MPI_COMM_WORLD);
     MPI_Finalize();
-    leave(code);
+    exit(code);
 }
 
 void ranks_agree(void)

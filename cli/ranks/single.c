@@ -44,7 +44,8 @@ void ranks_send(int64_t from, const void *data, size_t bytes, int64_t to, struct
 void ranks_fail(int code, const char *message)
 {
     complain("error", message);
-    leave(code);
+    tidy_up();
+    _Exit(code); /* a leak checker would object to all that was still in use */
 }
 
 void ranks_finish(void)

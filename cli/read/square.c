@@ -60,7 +60,7 @@ static int64_t read_heading(const struct sample *sample, bool forced, struct squ
         square->named = header ? over_names : square->named;
     }
     for (int64_t below = row; below < sample->count; below++)
-        square->named |= type_at(sample, below, 0) == CELL_TEXT;
+        square->named |= type_at(sample, below, 0) == CELL_TEXT && !row_at(sample, below)->marked;
     return row;
 }
 
@@ -77,7 +77,7 @@ static void add_row(const struct records *records, struct square *square, struct
         end--;
     const int64_t length = end - square->named;
     square->first_length = square->rows == 0 ? length : square->first_length;
-    const int64_t expected = square->first_length == 1 ? square->rows + 1 : square->first_length;
+    const int64_t expected = square->first_length <= 1 ? square->rows + 1 : square->first_length;
     if (length != expected)
         fail_at(records,
                 "it has %" PRId64 " numbers, where a square or lower-triangular matrix would have "
@@ -181,12 +181,12 @@ void read_square(struct source *source, const struct reading *reading, struct in
         struct records records;
         records_of_source(&records, source, sample.separator);
         while (next_row(&records))
-            if (!records.marked || (square.named && records.count > 1))
+            if (!records.marked || (square.named && records.count > 1 && is_numeric(cell_type(records.cells[1]))))
                 add_row(&records, &square, input);
         records_free(&records);
-        input->shape.form = (enum form)reading->form;
-        settle_shape(&square, input);
-    }
+        }
+    if (square.rows > 0) {
+ input->shape.form = (enum form)reading->form; settle_shape(&square, input); }
     free_sample(&sample);
     strings_free(&square.header);
     strings_free(&square.lone);

@@ -51,20 +51,18 @@ void complain(const char *kind, const char *message)
     put(stderr, "\n");
 }
 
-void leave(int code)
+void tidy_up(void)
 {
     hide_progress();
     abandon_file();
-    _exit(code);
+    
 }
 
 /* The handler has been reset, so the signal now ends the process, and the shell sees that it did.
  */
 static void on_signal(int number)
 {
-    hide_progress();
-    abandon_file();
-    (void)raise(number);
+    tidy_up(); (void)raise(number);
 }
 
 void handle_signals(void)

@@ -16,8 +16,8 @@ void complain(const char *kind, const char *message);
 int32_t show_progress(void *user, const char *stage, double fraction);
 void hide_progress(void);
 
-/* Exits at once, after the same tidying as on a signal. */
-_Noreturn void leave(int code);
+/* Removes the bar and any unfinished file. */
+void tidy_up(void);
 
 double seconds_now(void);
 

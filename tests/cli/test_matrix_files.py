@@ -82,6 +82,7 @@ def test_published_npy_files(clustr, public_data):
         (",a,b,c\na,,,\nb,5,NA,NA\nc,1,2,NA\n", "abc"),
         ("  a b\nb 5\nc 1 2\n", "abc"),
         ("0 5 1\n5 0 2\n1 2 0\n", "012"),
+        ("0 5 1\n#note\n5 0 2\n1 2 0\n", "012"),
         ("0 inf 1\ninf 0 2\n1 2 0\n", "012"),
         ("0\n5 0\n1 2 0\n", "012"),
         ("5\n1 2\n", "012"),
