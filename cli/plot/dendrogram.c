@@ -94,10 +94,49 @@ static bool *choose_merges(const struct drawing *drawing, double highest)
     return chosen;
 }
 
+static bool is_leaf(const struct node *node)
+{
+    return node->children[0] == NOT_SHOWN;
+}
+
 static int64_t add_node(struct drawing *drawing, int64_t cluster, int64_t left, int64_t right)
 {
     PUSH(&drawing->nodes, struct node) = (struct node){cluster, .children = {left, right}};
     return LENGTH(drawing->nodes, struct node) - 1;
+}
+
+/* Returns the node, or NOT_SHOWN once strays outnumber it: a wedge then says more than a detail of
+ * its core would. */
+static int64_t add_strays(struct drawing *drawing, int64_t index, int64_t count)
+{
+    struct node *node = &ITEMS(drawing->nodes, struct node)[index];
+    node->strays += count;
+    const bool is_detail =
+        node->strays > size_of(drawing, node->cluster) && drawing->colors[node->cluster] != MIXED;
+    return is_detail ? NOT_SHOWN : index;
+}
+
+/* Keeps the root, which is the last node, and what hangs from it. */
+static void drop_loose_nodes(struct drawing *drawing)
+{
+    struct node *nodes = ITEMS(drawing->nodes, struct node);
+    const int64_t count = LENGTH(drawing->nodes, struct node);
+    int64_t *places = NEW(int64_t, count); /* first whether it is kept, then where */
+    places[count - 1] = true;
+    for (int64_t i = count - 1; i >= 0; i--)
+        if (places[i] && !is_leaf(&nodes[i]))
+            places[nodes[i].children[0]] = places[nodes[i].children[1]] = true;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!places[i])
+            continue;
+        for (int side = 0; side < 2 && !is_leaf(&nodes[i]); side++)
+            nodes[i].children[side] = places[nodes[i].children[side]];
+        places[i] = kept;
+        nodes[kept++] = nodes[i];
+    }
+    drawing->nodes.size = (size_t)kept * sizeof *nodes;
+    free(places);
 }
 
 /* A merge is also drawn if both of its sides have something drawn in them. */
@@ -115,16 +154,10 @@ static void fold(struct drawing *drawing, const bool *chosen)
                     top[sides[i]] = add_node(drawing, sides[i], NOT_SHOWN, NOT_SHOWN);
             top[cluster] = add_node(drawing, cluster, top[sides[0]], top[sides[1]]);
         } else if ((top[cluster] = top[sides[!bare]]) != NOT_SHOWN) {
-            ITEMS(drawing->nodes, struct node)
-            [top[cluster]].strays += size_of(drawing, sides[bare]);
+            top[cluster] = add_strays(drawing, top[cluster], size_of(drawing, sides[bare]));
         }
     }
     free(top);
-}
-
-static bool is_leaf(const struct node *node)
-{
-    return node->children[0] == NOT_SHOWN;
 }
 
 static void place_nodes(const struct drawing *drawing)
@@ -216,6 +249,7 @@ void plot_dendrogram(const char *path, const char *title, const struct dendrogra
     color_clusters(&drawing);
     bool *chosen = choose_merges(&drawing, highest);
     fold(&drawing, chosen);
+    drop_loose_nodes(&drawing);
     place_nodes(&drawing);
 
     const struct node *nodes = ITEMS(drawing.nodes, struct node);
