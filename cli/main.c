@@ -96,7 +96,9 @@ int main(int argc, char **argv)
     struct job job = {.options = &options};
     create_context(&job, &options.reading);
 
+    const double started = seconds_now();
     read_shared(options.files, options.file_count, &options.reading, &job.input);
+    const double read_seconds = seconds_now() - started;
     check_input(&job);
     if (options.reading.standardize)
         standardize(&job);
@@ -105,6 +107,8 @@ int main(int argc, char **argv)
     const enum command command = options.reading.command;
     (command == LINKAGE ? run_linkage : command == KMEANS ? run_kmeans : run_spectral)(&job);
     report_scores(&job);
+    if (options.json)
+        summary_real(&job.summary, "read_seconds", read_seconds);
     print_summary(&job);
 
     ranks_agree();

@@ -42,6 +42,8 @@ static void set_option(struct options *options, const struct spec *spec, const c
     static const char *const expected[TEXT_OUT + 1] = {[NATURAL] = "a whole number",
                                                        [POSITIVE] = "a whole number from 1",
                                                        [REAL] = "a number from 0"};
+    if (spec->type >= TABLE_OUT && strcmp(text, "/dev/stdout") == 0)
+        text = "-"; /* or a file that the shell has opened there would be replaced */
     if (!parse_value(spec, text, (char *)options + spec->offset))
         fail_usage("%s%s takes %s, not '%s'", dashes(spec), spec->name,
                    expected[spec->type] ? expected[spec->type] : spec->value, text);

@@ -39,7 +39,8 @@ static void stop_if_any_failed(int code, const char *message)
     if (first == ranks)
         return;
     tidy_up();
-    if (first == rank) complain("error", message);
+    if (first == rank)
+        complain("error", message);
     MPI_Bcast(&code, 1, MPI_INT, first, MPI_COMM_WORLD);
     MPI_Finalize();
     exit(code);

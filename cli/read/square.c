@@ -181,12 +181,15 @@ void read_square(struct source *source, const struct reading *reading, struct in
         struct records records;
         records_of_source(&records, source, sample.separator);
         while (next_row(&records))
-            if (!records.marked || (square.named && records.count > 1 && is_numeric(cell_type(records.cells[1]))))
+            if (!records.marked ||
+                (square.named && records.count > 1 && is_numeric(cell_type(records.cells[1]))))
                 add_row(&records, &square, input);
         records_free(&records);
-        }
+    }
     if (square.rows > 0) {
- input->shape.form = (enum form)reading->form; settle_shape(&square, input); }
+        input->shape.form = (enum form)reading->form;
+        settle_shape(&square, input);
+    }
     free_sample(&sample);
     strings_free(&square.header);
     strings_free(&square.lone);

@@ -55,14 +55,14 @@ void tidy_up(void)
 {
     hide_progress();
     abandon_file();
-    
 }
 
 /* The handler has been reset, so the signal now ends the process, and the shell sees that it did.
  */
 static void on_signal(int number)
 {
-    tidy_up(); (void)raise(number);
+    tidy_up();
+    (void)raise(number);
 }
 
 void handle_signals(void)

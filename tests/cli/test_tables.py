@@ -190,6 +190,25 @@ def test_several_files_and_standard_input_are_one_input(clustr, write):
     assert "2 columns" in clustr.error("linkage a.csv", write("b.csv", "1,2,3.5\n"))
 
 
+def test_plain_rows_read_as_the_tokenizer_reads_them(clustr, write):
+    """Without a final line end, every row of a small file goes through the tokenizer."""
+    rng = np.random.default_rng(5)
+    words = ["a", "b c", " d ", '"e"', '" f"', '"g,h"', 'i"j', "", "#k", "7", "é", "l\tm"]
+    numbers = ["1", "2.5", " 3", "4 ", '"5"', '"6" ', "07", "8e1", "+9", "\t1", "NA", ""]
+    for separator, kind in list(itertools.product(",\t ", ["points", "edges"])) * 8:
+        rows = [[rng.choice(words), *rng.choice(numbers, 2)] for _ in range(2)]
+        rows = [["n", "x", "y"], ["0", "1", "2"], *rows, *[[name, "3", "4"] for name in "pqrs"]]
+        text = rng.choice(["\n", "\r\n", " \n"]).join(separator.join(row) for row in rows)
+        line = f"linkage t.csv --input {kind} --columns 1-3 --mst -"
+        line = line.replace("1-3", "2-3 --drop-missing") if kind == "points" else line
+        results = []
+        for ending in ["", "\n"]:
+            write("t.csv", text + ending)
+            done = clustr.run(line)
+            results.append(done.stderr if done.returncode else done.stdout)
+        assert results[0] == results[1], text
+
+
 def test_a_line_past_the_limit(clustr, write):
     write("t.csv.gz", gzip.compress(b"x\n1\n" + b"1" * (17 << 20), 1))
     assert "line 3 is longer than the limit" in clustr.error("linkage t.csv.gz")

@@ -12,7 +12,7 @@ def assert_same(clustr, ranks, line, outputs):
     line += "".join(f" --{Path(name).stem} {name}" for name in outputs.split())
     results = []
     for command in [clustr, ranks]:
-        summary = command(line) | {"seconds": None, "method": None}
+        summary = command(line) | {"seconds": None, "read_seconds": None, "method": None}
         results.append([summary] + [Path(name).read_bytes() for name in outputs.split()])
         for name in outputs.split():
             Path(name).unlink()
