@@ -125,6 +125,12 @@ PROBLEMS = [
     Problem("uniform 100kx128 float32", inputs.uniform(100_000, 128, np.float32), 256),
     mixture(30_000, 784, 50, np.float32, deviation=100),
     Problem("china_pixels", inputs.real_points("china_pixels"), 64),
+    Problem("uniform 500kx1 float32", inputs.uniform(500_000, 1, np.float32), 16),
+    Problem("uniform 1Mx3 float64", inputs.uniform(1_000_000, 3), 2),
+    Problem("uniform 50kx4 float32", inputs.uniform(50_000, 4, np.float32), 4096, 10, "faiss"),
+    mixture(10_000, 1536, 8, np.float32, deviation=300),
+    Problem("letter", inputs.real_points("letter"), 26),
+    Problem("word2vec1000", inputs.real_points("word2vec1000", np.float32), 50),
 ]
 EMBEDDINGS = Problem(
     "embeddings 100kx768 float32", inputs.embeddings(100_000, 768), 1024, 10, "SuperKMeans"

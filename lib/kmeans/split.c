@@ -8,9 +8,11 @@ enum {
     /* One cluster in this many is tried, but at least MIN_TRIED: the time goes with their rows. */
     TRIED_DIVISOR = 3,
     MIN_TRIED = 8,
-    SPLIT_STEPS = 3,
-    COST_BITS = 60
+    SPLIT_STEPS = 3
 };
+
+/* A cluster's cost is counted in whole units, of which the inertia is so many. */
+static const double COST_UNITS = 0x1p60;
 
 /* For each worker, k costs and then k farthest rows, both as integers that any order combines. */
 struct survey {
@@ -41,7 +43,7 @@ static void survey_block(void *argument, struct span span)
             continue;
         const int64_t tagged =
             (double_to_ordered(square) & ~(int64_t)UINT32_MAX) | (reader->view.first + row);
-        costs[label] += (int64_t)(weight * square / survey->inertia * (INT64_C(1) << COST_BITS));
+        costs[label] += (int64_t)(weight * square / survey->inertia * COST_UNITS);
         farthest[label] = MAX(farthest[label], tagged);
     }
 }
@@ -74,7 +76,7 @@ static clustr_status pick_clusters(clustr_context *context, const struct survey 
         ranking[cluster] = (struct keyed){-survey->tallies[cluster], cluster};
     clu_sort(ranking, ranking + k, k);
     const int64_t most = MIN(k, MAX(MIN_TRIED, k / TRIED_DIVISOR));
-    const double least = ldexp(least_gain / survey->inertia, COST_BITS);
+    const double least = least_gain / survey->inertia * COST_UNITS;
     for (splits->count = 0; splits->count < most && (double)-ranking[splits->count].key > least;
          splits->count++)
         splits->clusters[splits->count] = (int32_t)ranking[splits->count].value;

@@ -98,7 +98,7 @@ INLINE int64_t lead_for(int64_t d)
     return d > 128 ? 1 : d > 32 ? 3 : 8;
 }
 
-/* Returns whether all values are finite. */
+/* Returns whether all values are below 2^1000. */
 INLINE bool widen(const double *values, int64_t count, struct magnitudes *seen)
 {
     uint32_t least = seen->least;
@@ -109,7 +109,7 @@ INLINE bool widen(const double *values, int64_t count, struct magnitudes *seen)
         greatest = MAX(greatest, (uint32_t)(magnitude >> 32));
     }
     *seen = (struct magnitudes){least, MAX(seen->greatest, greatest)};
-    return greatest < bits_of(INFINITY) >> 32;
+    return greatest < bits_of(0x1p1000) >> 32;
 }
 
 /* Adding this and taking it away again rounds a small number to an integer. */
@@ -159,8 +159,9 @@ INLINE void place_in_frame(int64_t d, const double *rows, int64_t count, struct 
     for (int64_t i = 0; i < count; i++) {
         lengths[i] = sqrt(lengths[i]);
         scales[i] = frame.scale;
-        unusual |= (bits_of(lengths[i]) < bits_of(SKETCH_FLOOR)) |
-                   (bits_of(lengths[i]) > bits_of(SKETCH_REACH));
+        /* Below the floor, the unsigned difference wraps around. */
+        unusual |= bits_of(lengths[i]) - bits_of(SKETCH_FLOOR) >
+                   bits_of(SKETCH_REACH) - bits_of(SKETCH_FLOOR);
     }
     for (int64_t i = 0; unusual && i < count; i++)
         if (lengths[i] < SKETCH_FLOOR) {
@@ -270,7 +271,7 @@ static inline struct passage passage_at(struct passage passage, int64_t offset)
                 sum -= units;                                                                      \
                 memcpy(passage.from + limb * stride, &sum, sizeof sum);                            \
             }                                                                                      \
-            if (is_zero || limb + 1 == grid->limbs)                                                \
+            if ((is_zero) || limb + 1 == grid->limbs)                                              \
                 break;                                                                             \
         }                                                                                          \
     }
