@@ -28,19 +28,21 @@ static bool enter(const struct nearest *nearest, int32_t item, int32_t first, in
     for (; i + LANES <= count; i += LANES) {
         vreal value = load((const real *)values + i);
         good &= (vint)(value >= 0);
-        value = maximum(value, (vreal)((load_ints(components + i) == home) & (vint)splat(INFINITY)));
+        value =
+            maximum(value, (vreal)((load_ints(components + i) == home) & (vint)splat(INFINITY)));
         least_at = if_less_int(value, least, splat_int(i), least_at);
         least = minimum(least, value);
         const vreal held = load(weights + i);
         const vint holder = load_ints(outsiders + i);
         const vint lower = holder > item;
         const vint if_tied = (lower & item) | (~lower & holder);
-        store_ints(outsiders + i,
-                   if_less_int(value, held, splat_int(item), if_less_int(held, value, holder, if_tied)));
+        store_ints(outsiders + i, if_less_int(value, held, splat_int(item),
+                                              if_less_int(held, value, holder, if_tied)));
         store(weights + i, minimum(held, value));
     }
     bool fine = !lanes_where(~good);
-    for (unsigned lanes = lanes_at_most(least, splat(least_lane(least))); lanes; lanes &= lanes - 1) {
+    for (unsigned lanes = lanes_at_most(least, splat(least_lane(least))); lanes;
+         lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
         enter_one(nearest, item, least[lane], first + least_at[lane] + lane);
     }
