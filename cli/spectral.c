@@ -5,12 +5,6 @@
 
 #include <math.h>
 
-/* Below this many items, it costs milliseconds to get six digits of each eigenvalue right. */
-enum {
-    MAX_SMALL_ITEMS = 10000
-};
-static const double small_tolerance = 1e-6;
-
 enum {
     MAX_SUGGESTED_K = 20,
     MIN_PLOTTED_VALUES = 8,
@@ -198,8 +192,6 @@ void run_spectral(struct job *job)
     start_clock(job);
     build_graph(&problem);
     count_items(&problem);
-    if (isnan(given->tolerance) && problem.total < MAX_SMALL_ITEMS)
-        problem.options.tolerance = small_tolerance;
     const int64_t k = given->k == AUTOMATIC ? suggested_k(&problem) : given->k;
     struct spectrum spectrum;
     int64_t *labels = ROOM_FOR(&job->labels, int64_t, problem.rows);
