@@ -31,17 +31,24 @@ install_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    local log
+    log=$("$@" 2>&1) || { echo "$log" >&2 && return 1; }
+}
+
 # build [MESON_OPTION...]: configures $CLUSTR_BUILD and compiles it. An existing folder is
 # configured again, so that it finds packages installed since.
 build() {
-    local again=() log
+    local again=()
     [[ ! -f $CLUSTR_BUILD/build.ninja ]] || again=(--reconfigure)
     echo "Building in $CLUSTR_BUILD"
-    log=$(meson setup "${again[@]}" "$CLUSTR_BUILD" "$@" 2>&1) || {
-        echo "$log" >&2
-        return 1
-    }
-    ninja -C "$CLUSTR_BUILD" --quiet
+    quietly meson setup "${again[@]}" "$CLUSTR_BUILD" "$@"
+    if [[ -t 1 ]]; then
+        ninja -C "$CLUSTR_BUILD" # on a terminal, one line of progress
+    else
+        quietly ninja -C "$CLUSTR_BUILD"
+    fi
 }
 
 # use_python FOLDER REQUIREMENTS: makes a virtual environment with those packages, unless it has
