@@ -10,9 +10,9 @@ from .process import Worker, WorkerError, environment
 
 # A contender gets no more turns once it has run this long. More steadies the times of slow jobs,
 # and lengthens the run.
-BUDGET_SECONDS = 2.5
+BUDGET_SECONDS = 1.5
 # Nor does a peer that takes this many times as long as another.
-HOPELESS = 2
+HOPELESS = 1.5
 
 
 @dataclass(frozen=True)
