@@ -24,7 +24,8 @@ char *buffer_reserve(struct buffer *buffer, size_t bytes)
 {
     if (buffer->capacity - buffer->size <= bytes) {
         const size_t capacity = MAX(buffer->size + bytes + 64, buffer->capacity / 2 * 3);
-        buffer->data = got(realloc(buffer->data, capacity), (double)capacity);
+        buffer->data =
+            got(capacity > bytes ? realloc(buffer->data, capacity) : NULL, (double)capacity);
         buffer->capacity = capacity;
     }
     return buffer->data + buffer->size;
