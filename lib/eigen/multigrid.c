@@ -26,6 +26,7 @@ struct level {
     struct graph graph;
     struct laplacian laplacian;
     double *diagonal; /* of D - W */
+    double *leaks;    /* tau times the vertices merged into each */
     void *scales;     /* the inverse of the shifted diagonal */
     struct correction blocks;
     int visits, visited;
@@ -53,6 +54,26 @@ static void find_diagonal(void *argument, struct span span)
     }
 }
 
+static clustr_status add_leaks(clustr_context *context, struct level *level)
+{
+    ALLOCATE_ZEROS(context, level->leaks, level->groups.count);
+    for (int64_t i = 0; i < level[-1].graph.n; i++)
+        level->leaks[level->groups.of[i]] += level[-1].leaks[i];
+    return CLUSTR_OK;
+}
+
+static clustr_status gather_level(clustr_context *context, size_t row_size, struct level *level)
+{
+    const struct graph spread = level->graph;
+    const double *leaks = level->leaks;
+    ALLOCATE_SIZED(context, level->staging, spread.n, row_size);
+    TRY(clu_gather_graph(context, &spread, &level->graph, &level->route));
+    ALLOCATE(context, level->leaks, level->graph.n);
+    TRY(clu_route_send(context, &level->route, leaks, sizeof *leaks, level->leaks));
+    clu_set_alone(context, true);
+    return CLUSTR_OK;
+}
+
 static clustr_status prepare_smoother(clustr_context *context, struct level *level)
 {
     const struct graph *graph = &level->graph;
@@ -65,12 +86,9 @@ static clustr_status prepare_smoother(clustr_context *context, struct level *lev
 static clustr_status equip(clustr_context *context, const struct laplacian *finest,
                            struct level *level)
 {
-    if (level->graph.shared && is_small(&level->graph)) {
-        const struct graph spread = level->graph;
-        ALLOCATE_SIZED(context, level->staging, spread.n, row_bytes(finest));
-        TRY(clu_gather_graph(context, &spread, &level->graph, &level->route));
-        clu_set_alone(context, true);
-    }
+    TRY(add_leaks(context, level));
+    if (level->graph.shared && is_small(&level->graph))
+        TRY(gather_level(context, row_bytes(finest), level));
     TRY(clu_laplacian_create(context, &level->graph, 0, finest->type, finest->width,
                              &level->laplacian));
     TRY(clu_block_create(context, &level->laplacian, &level->blocks.r));
@@ -79,14 +97,25 @@ static clustr_status equip(clustr_context *context, const struct laplacian *fine
     return prepare_smoother(context, level);
 }
 
+static clustr_status start_finest(clustr_context *context, const struct laplacian *laplacian,
+                                  struct level *level)
+{
+    const int64_t n = laplacian->graph->n;
+    *level = (struct level){.graph = *laplacian->graph, .laplacian = *laplacian, .visits = 1};
+    level->laplacian.tau = 0;
+    ALLOCATE_SIZED(context, level->laplacian.masses, n, (size_t)laplacian->kernels->real_size);
+    ALLOCATE(context, level->leaks, n);
+    for (int64_t i = 0; i < n; i++)
+        level->leaks[i] = laplacian->tau;
+    return prepare_smoother(context, level);
+}
+
 clustr_status clu_multigrid_create(clustr_context *context, const struct laplacian *laplacian,
                                    struct multigrid **multigrid)
 {
     ALLOCATE_ZEROS(context, *multigrid, 1);
     struct level *levels = (*multigrid)->levels;
-    levels[0] = (struct level){.graph = *laplacian->graph, .laplacian = *laplacian, .visits = 1};
-    levels[0].laplacian.tau = 0;
-    TRY(prepare_smoother(context, levels));
+    TRY(start_finest(context, laplacian, levels));
     const bool alone = context->alone;
     int count = 1;
     for (int64_t doubled_at = levels[0].graph.total_entries; count < MAX_LEVELS; count++) {
@@ -112,6 +141,7 @@ struct scaling {
     double shift;
 };
 
+/* The masses of a level take in the shift and the leaks, so that its sweeps shift by 1. */
 static void find_scales(void *argument, struct span span)
 {
     const struct scaling *job = argument;
@@ -119,31 +149,35 @@ static void find_scales(void *argument, struct span span)
     const struct block_kernels *kernels = level->laplacian.kernels;
     for (int64_t begin = span.begin; begin < span.end; begin += BATCH) {
         const int64_t count = MIN(BATCH, span.end - begin);
+        double masses[BATCH];
         double scales[BATCH];
-        for (int64_t i = 0; i < count; i++)
-            scales[i] =
-                1 / (level->diagonal[begin + i] + job->shift * level->graph.volumes[begin + i]);
+        for (int64_t i = 0; i < count; i++) {
+            masses[i] = job->shift * level->graph.volumes[begin + i] + level->leaks[begin + i];
+            scales[i] = 1 / (level->diagonal[begin + i] + masses[i]);
+        }
+        kernels->from_doubles(masses, count,
+                              (char *)level->laplacian.masses + begin * kernels->real_size);
         kernels->from_doubles(scales, count, (char *)level->scales + begin * kernels->real_size);
     }
 }
 
 /* y = keep x + gain scales (A x - r), where A is the level's shifted operator. */
-static clustr_status step(clustr_context *context, const struct level *level, double shift,
-                          double gain, double keep, struct sweep sweep)
+static clustr_status step(clustr_context *context, const struct level *level, double gain,
+                          double keep, struct sweep sweep)
 {
     for (int64_t j = 0; j < level->laplacian.width; j++)
-        set_coefficients(&level->laplacian, j, shift, gain, keep, 0);
+        set_coefficients(&level->laplacian, j, 1, gain, keep, 0);
     sweep.r = level->blocks.r;
     return clu_sweep(context, &level->laplacian, sweep);
 }
 
 /* Jacobi steps on the level's solution w, which is taken as zero if `fresh`. */
-static clustr_status smooth(clustr_context *context, struct level *level, double shift, bool fresh)
+static clustr_status smooth(clustr_context *context, struct level *level, bool fresh)
 {
     struct correction *blocks = &level->blocks;
     for (int i = 0; i < COUNT_OF(DAMPING); i++) {
         void *next = blocks->spare;
-        TRY(step(context, level, shift, -DAMPING[i], 1,
+        TRY(step(context, level, -DAMPING[i], 1,
                  (struct sweep){
                      .scales = level->scales, .x = fresh && i == 0 ? NULL : blocks->w, .y = next}));
         blocks->spare = blocks->w;
@@ -171,10 +205,10 @@ static void prolong_rows(void *argument, struct span span)
 }
 
 /* Hands the residual of the level above down. */
-static clustr_status descend(clustr_context *context, struct level *level, double shift)
+static clustr_status descend(clustr_context *context, struct level *level)
 {
     const struct level *above = level - 1;
-    TRY(step(context, above, shift, -1, 0,
+    TRY(step(context, above, -1, 0,
              (struct sweep){.x = above->blocks.w, .y = above->blocks.spare}));
     const int64_t members = divide_up(MAX(1, above->graph.n), MAX(1, level->groups.count));
     TRY(clu_parallel(context, level->groups.count,
@@ -206,18 +240,17 @@ clustr_status clu_multigrid_cycle(clustr_context *context, struct multigrid *mul
             TRY(clu_parallel(context, level->graph.n, grain_for(2), find_scales,
                              &(struct scaling){level, shift}));
     }
-    shift = multigrid->shift;
     finest->blocks = *correction;
     finest->visited = 0;
     /* A visit smooths, has the level below correct, and smooths again. */
     for (struct level *level = finest;;) {
-        TRY(smooth(context, level, shift, level->visited == 0));
+        TRY(smooth(context, level, level->visited == 0));
         if (level < coarsest) {
-            TRY(descend(context, ++level, shift));
+            TRY(descend(context, ++level));
             continue;
         }
         for (;; level--) {
-            TRY(smooth(context, level, shift, false));
+            TRY(smooth(context, level, false));
             if (++level->visited < level->visits)
                 break;
             if (level == finest) {

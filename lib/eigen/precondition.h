@@ -24,7 +24,7 @@ struct multigrid;
 clustr_status clu_multigrid_create(clustr_context *context, const struct laplacian *laplacian,
                                    struct multigrid **multigrid);
 
-/* One cycle on (D - W + shift M) w = r. The shift is positive. */
+/* One cycle on (L + shift D) w = r. The shift is positive. */
 clustr_status clu_multigrid_cycle(clustr_context *context, struct multigrid *multigrid,
                                   double shift, struct correction *correction);
 

@@ -71,6 +71,7 @@ static void regularised_degrees(void **state)
     check_regularised(torus(12, 12), 6, 0.001);
     check_regularised(reweighted(random_tree(2, 150), 2, 3), 5, 1);
     check_regularised(clique(4), 4, 3);
+    check_regularised(reweighted(torus(1, 200), 3, 12), 4, 500);
 }
 
 static void the_scale_of_the_weights_does_not_matter(void **state)
