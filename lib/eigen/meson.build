@@ -9,4 +9,5 @@ sources += files(
   'polish.c',
   'ritz.c',
   'subspace.c',
+  'symmetric.c',
 )

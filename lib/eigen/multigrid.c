@@ -8,14 +8,17 @@ enum {
     /* In one process, each level has at most half the vertices of the last. */
     MAX_LEVELS = 48,
 
+    LONG_ROWS = 8,
     BATCH = 128
 };
 
 /* A level is visited twice for each visit above, once it is this many times smaller than the last
  * that was. Above 2, the cost of a cycle stays linear. */
 static const double SHRINK_PER_DOUBLING = 2.5;
-/* Of the smoothing steps: the inverse roots of Chebyshev's polynomial on [1/4, 2]. */
-static const double DAMPING[] = {0.573, 1.976};
+/* Of the smoothing steps, up to a 0: the inverse roots of Chebyshev's polynomials on [1/4, 2]. A
+ * second step does not repay its cost on a finest level with long rows. */
+static const double ONE_STEP[] = {0.889, 0};
+static const double TWO_STEPS[] = {0.573, 1.976, 0};
 /* A function that is constant on aggregates has too much energy, so its correction falls short.
  * Below 2, enlarging it keeps the cycle positive definite. */
 static const double ENLARGEMENT = 1.7;
@@ -29,6 +32,7 @@ struct level {
     double *leaks;    /* tau times the vertices merged into each */
     void *scales;     /* the inverse of the shifted diagonal */
     struct correction blocks;
+    const double *damping;
     int visits, visited;
     struct groups groups; /* of the level above */
     /* The first small level is gathered. Its rows wait here, on the ranks that made them. */
@@ -102,6 +106,8 @@ static clustr_status start_finest(clustr_context *context, const struct laplacia
 {
     const int64_t n = laplacian->graph->n;
     *level = (struct level){.graph = *laplacian->graph, .laplacian = *laplacian, .visits = 1};
+    level->damping =
+        level->graph.total_entries > LONG_ROWS * level->graph.total ? ONE_STEP : TWO_STEPS;
     level->laplacian.tau = 0;
     ALLOCATE_SIZED(context, level->laplacian.masses, n, (size_t)laplacian->kernels->real_size);
     ALLOCATE(context, level->leaks, n);
@@ -129,6 +135,7 @@ clustr_status clu_multigrid_create(clustr_context *context, const struct laplaci
             (double)level->graph.total_entries * SHRINK_PER_DOUBLING <= (double)doubled_at;
         doubled_at = doubles ? level->graph.total_entries : doubled_at;
         level->visits = doubles ? 2 : 1;
+        level->damping = TWO_STEPS;
         TRY(equip(context, laplacian, level));
     }
     clu_set_alone(context, alone);
@@ -175,9 +182,9 @@ static clustr_status step(clustr_context *context, const struct level *level, do
 static clustr_status smooth(clustr_context *context, struct level *level, bool fresh)
 {
     struct correction *blocks = &level->blocks;
-    for (int i = 0; i < COUNT_OF(DAMPING); i++) {
+    for (int i = 0; level->damping[i] != 0; i++) {
         void *next = blocks->spare;
-        TRY(step(context, level, -DAMPING[i], 1,
+        TRY(step(context, level, -level->damping[i], 1,
                  (struct sweep){
                      .scales = level->scales, .x = fresh && i == 0 ? NULL : blocks->w, .y = next}));
         blocks->spare = blocks->w;

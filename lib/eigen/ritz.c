@@ -2,14 +2,14 @@
  * their products grows by 1 / independence at most, however far apart the energies lie. */
 #include "eigen/ritz.h"
 
+#include "eigen/symmetric.h"
 #include "exec/collective.h"
 
 #include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 
 struct basis {
-    lapack_int count;
+    int count;
     int64_t *kept;
     double *factor; /* Cholesky's, a row of `size` for each kept vector */
 };
@@ -25,7 +25,7 @@ static void choose_basis(const struct ritz *ritz, struct basis *basis)
     for (int64_t i = 0; i < ritz->size; i++) {
         double *row = basis->factor + basis->count * ritz->size;
         double outside = bounding(ritz, i, i);
-        for (lapack_int j = 0; j < basis->count; j++) {
+        for (int j = 0; j < basis->count; j++) {
             const double *earlier = basis->factor + j * ritz->size;
             const double overlap = cblas_ddot(j, row, 1, earlier, 1);
             row[j] = (bounding(ritz, i, basis->kept[j]) - overlap) / earlier[j];
@@ -38,29 +38,35 @@ static void choose_basis(const struct ritz *ritz, struct basis *basis)
     }
 }
 
-/* Leaves the solutions of energy c = share (energy + scale mass) c in `matrix`, a row each. */
-static clustr_status solve_shares(clustr_context *context, struct ritz *ritz,
-                                  const struct basis *basis, double *matrix, double *shares)
+/* Replaces each of `count` rows of `matrix` by its product with the inverse of the factor, or of
+ * the factor's transpose. */
+static void divide(const struct ritz *ritz, const struct basis *basis, bool transposed,
+                   int64_t count, double *matrix)
 {
-    const lapack_int m = basis->count;
-    const lapack_int size = (lapack_int)ritz->size;
-    const lapack_int work_size = 2 * m * m + 6 * m + 1;
-    const lapack_int integers_size = 5 * m + 3;
-    double *work;
-    lapack_int *integers;
-    ALLOCATE(context, work, work_size);
-    ALLOCATE(context, integers, integers_size);
-    for (lapack_int i = 0; i < m; i++)
-        for (lapack_int j = 0; j < m; j++)
-            matrix[i * m + j] = ritz->energy[basis->kept[i] * size + basis->kept[j]];
-    ritz->broke_down =
-        LAPACKE_dsygst_work(LAPACK_COL_MAJOR, 1, 'U', m, matrix, m, basis->factor, size) != 0 ||
-        LAPACKE_dsyevd_work(LAPACK_COL_MAJOR, 'V', 'U', m, matrix, m, shares, work, work_size,
-                            integers, integers_size) != 0 ||
-        !(shares[ritz->count - 1] < 1);
-    for (int64_t j = 0; j < ritz->count; j++)
-        cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, m, basis->factor, size,
-                    matrix + j * m, 1);
+    for (int64_t i = 0; i < count; i++)
+        cblas_dtrsv(CblasRowMajor, CblasLower, transposed ? CblasTrans : CblasNoTrans, CblasNonUnit,
+                    basis->count, basis->factor, (int)ritz->size, matrix + i * basis->count, 1);
+}
+
+/* Leaves the solutions of energy c = share (energy + scale mass) c in `solutions`, a row each. */
+static clustr_status solve_shares(clustr_context *context, struct ritz *ritz,
+                                  const struct basis *basis, double *solutions, double *shares)
+{
+    const int64_t m = basis->count;
+    double *matrix;
+    ALLOCATE(context, matrix, m * m);
+    for (int64_t i = 0; i < m; i++)
+        for (int64_t j = 0; j < m; j++)
+            solutions[i * m + j] = ritz->energy[basis->kept[i] * ritz->size + basis->kept[j]];
+    divide(ritz, basis, false, m, solutions);
+    for (int64_t i = 0; i < m; i++)
+        for (int64_t j = 0; j < m; j++)
+            matrix[i * m + j] = solutions[j * m + i];
+    divide(ritz, basis, false, m, matrix);
+    TRY(clu_symmetric_eigen(context, matrix, (int)m, (int)ritz->count, shares, solutions,
+                            &ritz->broke_down));
+    ritz->broke_down |= !(shares[ritz->count - 1] < 1);
+    divide(ritz, basis, true, ritz->count, solutions);
     return CLUSTR_OK;
 }
 
@@ -90,7 +96,7 @@ static clustr_status solve(clustr_context *context, struct ritz *ritz)
     for (int64_t j = 0; !ritz->broke_down && j < ritz->count; j++) {
         const double mass = (1 - shares[j]) / ritz->scale;
         ritz->values[j] = shares[j] / mass;
-        for (lapack_int i = 0; i < basis.count; i++)
+        for (int i = 0; i < basis.count; i++)
             ritz->vectors[j * size + basis.kept[i]] = matrix[j * basis.count + i] / sqrt(mass);
     }
     for (int i = 0; i < 2 && !ritz->broke_down && basis.count > ritz->count; i++) {

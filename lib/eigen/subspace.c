@@ -180,16 +180,19 @@ static void fill_matrices(struct subspace *subspace, const double *means)
 static void carry(const struct subspace *subspace, const double *matrix, int first, double *product)
 {
     const struct ritz *ritz = &subspace->ritz;
-    const int width = (int)subspace->laplacian.width;
-    const int size = (int)ritz->size;
-    const int count = (int)ritz->count;
-    const int skipped = first * width;
+    const int64_t width = subspace->laplacian.width;
+    const int64_t skipped = first * width;
+    const int length = (int)(ritz->size - skipped);
     double *half = subspace->sums;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, size - skipped, size - width, 1,
-                ritz->vectors + width, size, matrix + (int64_t)width * size + skipped, size, 0,
-                half, size);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, count, count, size - skipped, 1, half,
-                size, ritz->vectors + skipped, size, 0, product, width);
+    for (int64_t i = 0; i < ritz->count; i++) { /* by vectors, as in symmetric.h */
+        memset(half, 0, (size_t)length * sizeof *half);
+        for (int64_t row = width; row < ritz->size; row++)
+            cblas_daxpy(length, ritz->vectors[i * ritz->size + row],
+                        matrix + row * ritz->size + skipped, 1, half, 1);
+        for (int64_t j = 0; j < ritz->count; j++)
+            product[i * width + j] =
+                cblas_ddot(length, half, 1, ritz->vectors + j * ritz->size + skipped, 1);
+    }
 }
 
 /* The offset that centres p goes with the factors of w. */
