@@ -158,6 +158,24 @@ INLINE vreal look_up(const real *table, const int32_t *indices)
     return vector;
 }
 
+/* look_up() in a table of `size` entries, of which at least LANES may be read. */
+INLINE vreal look_up_among(const real *table, int64_t size, const lane_int *indices)
+{
+#if defined(KERNEL_AVX512) && KERNEL_BITS == 32
+    if (size <= LANES)
+        return _mm512_permutexvar_ps((__m512i)load_ints(indices), load(table));
+#elif defined(KERNEL_AVX2) && KERNEL_BITS == 32
+    if (size <= LANES)
+        return _mm256_permutevar8x32_ps(load(table), (__m256i)load_ints(indices));
+#endif
+    (void)size;
+    vreal vector;
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        vector[lane] = table[indices[lane]];
+    return vector;
+}
+
 /* The reverse of look_up(). */
 INLINE void scatter(real *table, const int32_t *indices, vreal vector)
 {

@@ -35,7 +35,8 @@ static clustr_status create_bounds(clustr_context *context, struct assignment *a
     ALLOCATE(context, assignment->bounds.slots, rows);
     ALLOCATE(context, assignment->bounds.upper, rows);
     ALLOCATE(context, assignment->bounds.lower, rows * groups);
-    ALLOCATE_ZEROS(context, assignment->drifts.of_slots, assignment->k + 1);
+    assignment->drifts.count = assignment->k + 1;
+    ALLOCATE_ZEROS(context, assignment->drifts.of_slots, round_up(assignment->k + 1, STRIP));
     ALLOCATE_ZEROS(context, assignment->drifts.of_groups, groups);
     ALLOCATE(context, assignment->leaps, assignment->k);
     return clu_for_each_block(context, assignment->data, 1 + (double)groups / 2, reset_block,

@@ -89,10 +89,11 @@ static clustr_status keep(clustr_context *context, struct job *job, const struct
     const struct dataset *data = &job->data;
     struct kmeans_result *result = job->result;
     job->least_inertia = inertia;
+    struct costs plain = {1, inertia, NULL};
     if (data->cost_scale != 1)
-        TRY(clu_lloyd_inertia(context, lloyd, 1, &inertia));
+        TRY(clu_lloyd_costs(context, lloyd, &plain));
     /* Between rows of length 1, the squared distance is 2 (1 - cos). */
-    inertia = inertia / data->reader.source.weight_scale / (data->reader.spherical ? 2 : 1);
+    inertia = plain.inertia / data->reader.source.weight_scale / (data->reader.spherical ? 2 : 1);
     result->report =
         CLUSTR_INIT(clustr_kmeans_report, .inertia = inertia, .steps = lloyd->steps,
                     .stop = lloyd->stop, .clusters = job->k - lloyd->sums.empty, .swaps = swaps);
@@ -106,16 +107,17 @@ static clustr_status run_start(clustr_context *context, struct job *job, int64_t
 {
     double *centers;
     struct lloyd lloyd;
-    double inertia;
+    struct costs costs = {.scale = job->data.cost_scale};
     int64_t swaps = 0;
     TRY(first_centers(context, job, start, &centers));
     TRY(clu_lloyd_create(context, &job->data, centers, job->k, &job->options, &lloyd));
     TRY(clu_lloyd_run(context, &lloyd));
-    TRY(clu_lloyd_inertia(context, &lloyd, job->data.cost_scale, &inertia));
-    if (!job->options.skip_search)
-        TRY(clu_search(context, &lloyd, &inertia, &swaps));
-    if (start == 0 || inertia < job->least_inertia)
-        TRY(keep(context, job, &lloyd, inertia, swaps));
+    if (job->options.skip_search)
+        TRY(clu_lloyd_costs(context, &lloyd, &costs));
+    else
+        TRY(clu_search(context, &lloyd, &costs.inertia, &swaps));
+    if (start == 0 || costs.inertia < job->least_inertia)
+        TRY(keep(context, job, &lloyd, costs.inertia, swaps));
     return CLUSTR_OK;
 }
 

@@ -33,7 +33,7 @@ clustr_status clu_lloyd_create(clustr_context *context, const struct dataset *da
 struct summing {
     const struct lloyd *lloyd;
     void (*terms)(const struct summing *summing, struct span block, double *terms);
-    double scale;
+    const struct costs *costs;
     struct total *totals;
 };
 
@@ -62,14 +62,18 @@ static clustr_status sum_rows(clustr_context *context, struct summing summing, d
 
 static void squares_to_centers(const struct summing *summing, struct span block, double *terms)
 {
-    clu_assignment_squares(&summing->lloyd->assignment, block, summing->scale, terms);
+    const struct costs *costs = summing->costs;
+    const double to_frame = summing->lloyd->data->frame.scale / costs->scale;
+    clu_assignment_squares(&summing->lloyd->assignment, block, costs->scale, terms);
+    for (int64_t i = 0; costs->squares && i < block.end - block.begin; i++)
+        costs->squares[block.begin + i] = (float)MIN(terms[i] * to_frame * to_frame, SKETCH_FAR);
 }
 
-clustr_status clu_lloyd_inertia(clustr_context *context, const struct lloyd *lloyd, double scale,
-                                double *inertia)
+clustr_status clu_lloyd_costs(clustr_context *context, const struct lloyd *lloyd,
+                              struct costs *costs)
 {
-    return sum_rows(context, (struct summing){lloyd, squares_to_centers, scale, NULL},
-                    read_time(lloyd->data), inertia);
+    return sum_rows(context, (struct summing){lloyd, squares_to_centers, costs, NULL},
+                    read_time(lloyd->data), &costs->inertia);
 }
 
 static void squares_to_origin(const struct summing *summing, struct span block, double *terms)
@@ -86,7 +90,7 @@ static clustr_status set_threshold(clustr_context *context, struct lloyd *lloyd)
     const struct dataset *data = lloyd->data;
     const struct sums *sums = &lloyd->sums;
     double squares;
-    TRY(sum_rows(context, (struct summing){lloyd, squares_to_origin, 1, NULL}, 2, &squares));
+    TRY(sum_rows(context, (struct summing){lloyd, squares_to_origin, NULL, NULL}, 2, &squares));
     double weight = 0;
     for (int64_t cluster = 0; cluster < lloyd->k; cluster++)
         weight += sums->weights[cluster];

@@ -29,9 +29,15 @@ clustr_status clu_lloyd_run(clustr_context *context, struct lloyd *lloyd);
 /* Puts the centres somewhere else. */
 clustr_status clu_lloyd_jump(clustr_context *context, struct lloyd *lloyd, const double *centers);
 
-/* The inertia with distances times `scale`, and the weights as the dataset has scaled them. */
-clustr_status clu_lloyd_inertia(clustr_context *context, const struct lloyd *lloyd, double scale,
-                                double *inertia);
+/* What the rows cost at their centres, with the weights as the dataset has scaled them. */
+struct costs {
+    double scale; /* of the distances; set by the caller */
+    double inertia;
+    float *squares; /* if not NULL, of each row, in the frame's units */
+};
+
+clustr_status clu_lloyd_costs(clustr_context *context, const struct lloyd *lloyd,
+                              struct costs *costs);
 
 /* Gives each empty cluster one of the rows farthest from their centres. In empty.c. */
 clustr_status clu_fill_empty(clustr_context *context, struct lloyd *lloyd);

@@ -17,8 +17,10 @@ enum {
 /* A swap that gains more than it costs is sure to help. One that gains this share of its cost often
  * does, once the neighbours have adjusted. A lower share finds more, and wastes more rounds. */
 static const double HOPEFUL_SHARE = 0.5;
-/* The search ends with a round that lowers the inertia by less than this share. */
-static const double WORTHWHILE_SHARE = 1e-3;
+/* The search goes on while each round lowers the inertia by this share, or by this multiple of what
+ * its merges cost. The second is for many columns, where noise makes up most of the inertia. */
+static const double WORTHWHILE_SHARE = 5e-3;
+static const double WORTHWHILE_MULTIPLE = 1;
 
 struct merges {
     const struct lloyd *lloyd;
@@ -83,11 +85,13 @@ static clustr_status rank_merges(clustr_context *context, const struct lloyd *ll
 
 struct plan {
     const struct lloyd *lloyd;
+    const struct costs *costs;
     struct merges merges;
     struct splits splits;
     bool *involved; /* a cluster takes part in one swap at most */
     double *centers;
     int64_t swaps;
+    double merge_costs; /* of those */
 };
 
 /* The place in the ranking of the cheapest merge that is still free and spares `cluster`, or -1. */
@@ -136,20 +140,23 @@ static void pair_up(struct plan *plan, const struct keyed *by_gain)
             continue;
         const double cost = ordered_to_double(plan->merges.ranking[place].key);
         const double gain = plan->splits.gains[split];
-        if (gain > cost || (plan->swaps == 0 && gain > HOPEFUL_SHARE * cost))
+        const double hope = MAX(HOPEFUL_SHARE * cost, WORTHWHILE_SHARE * plan->costs->inertia);
+        if (gain > cost || (plan->swaps == 0 && gain > hope)) {
             swap(plan, split, plan->merges.ranking[place].value);
+            plan->merge_costs += cost;
+        }
         if (gain <= cost)
             return;
         from = place;
     }
 }
 
-static clustr_status make_plan(clustr_context *context, double inertia, struct plan *plan)
+static clustr_status make_plan(clustr_context *context, struct plan *plan)
 {
     const struct lloyd *lloyd = plan->lloyd;
     TRY(rank_merges(context, lloyd, &plan->merges));
     const double least_cost = ordered_to_double(plan->merges.ranking[0].key);
-    TRY(clu_try_splits(context, lloyd, inertia, HOPEFUL_SHARE * least_cost, &plan->splits));
+    TRY(clu_try_splits(context, lloyd, plan->costs, HOPEFUL_SHARE * least_cost, &plan->splits));
     struct keyed *by_gain;
     ALLOCATE(context, by_gain, 2 * plan->splits.count);
     ALLOCATE_ZEROS(context, plan->involved, lloyd->k);
@@ -167,25 +174,30 @@ static clustr_status copy_centers(clustr_context *context, const struct lloyd *l
     return CLUSTR_OK;
 }
 
-static clustr_status search_round(clustr_context *context, struct lloyd *lloyd, double *inertia,
-                                  int64_t *swaps)
+/* A round that fails leaves costs->squares stale, but is also the last. */
+static clustr_status search_round(clustr_context *context, struct lloyd *lloyd, struct costs *costs,
+                                  int64_t *swaps, bool *worthwhile)
 {
-    struct plan plan = {.lloyd = lloyd};
+    struct plan plan = {.lloyd = lloyd, .costs = costs};
+    *worthwhile = false;
     TRY(clu_sums_means(context, &lloyd->sums));
     TRY(copy_centers(context, lloyd, &plan.centers));
-    TRY(make_plan(context, *inertia, &plan));
+    TRY(make_plan(context, &plan));
     if (plan.swaps == 0)
         return CLUSTR_OK;
 
     const int64_t stop = lloyd->stop;
     double *before;
-    double after;
+    struct costs after = *costs;
     TRY(copy_centers(context, lloyd, &before));
     TRY(clu_lloyd_jump(context, lloyd, plan.centers));
     TRY(clu_lloyd_run(context, lloyd));
-    TRY(clu_lloyd_inertia(context, lloyd, lloyd->data->cost_scale, &after));
-    if (after < *inertia) {
-        *inertia = after;
+    TRY(clu_lloyd_costs(context, lloyd, &after));
+    if (after.inertia < costs->inertia) {
+        *worthwhile = after.inertia > 0 &&
+                      costs->inertia - after.inertia > MIN(WORTHWHILE_SHARE * costs->inertia,
+                                                           WORTHWHILE_MULTIPLE * plan.merge_costs);
+        *costs = after;
         *swaps += plan.swaps;
         return CLUSTR_OK;
     }
@@ -196,16 +208,18 @@ static clustr_status search_round(clustr_context *context, struct lloyd *lloyd, 
 clustr_status clu_search(clustr_context *context, struct lloyd *lloyd, double *inertia,
                          int64_t *swaps)
 {
-    if (lloyd->k < 3 || isinf(*inertia))
-        return CLUSTR_OK;
-    for (int round = 0; round<MAX_ROUNDS && * inertia> 0 && lloyd->steps < lloyd->max_steps;
-         round++) {
+    const int rounds = lloyd->k >= 3 ? MAX_ROUNDS : 0; /* a swap takes three clusters */
+    struct costs costs = {.scale = lloyd->data->cost_scale};
+    if (rounds > 0)
+        ALLOCATE(context, costs.squares, lloyd->data->n);
+    TRY(clu_lloyd_costs(context, lloyd, &costs));
+    bool worthwhile = isfinite(costs.inertia) && costs.inertia > 0;
+    for (int round = 0; worthwhile && round < rounds && lloyd->steps < lloyd->max_steps; round++) {
         const uint64_t mark = clu_mark(context);
-        const double before = *inertia;
-        TRY(search_round(context, lloyd, inertia, swaps));
+        TRY(search_round(context, lloyd, &costs, swaps, &worthwhile));
         clu_release(context, mark);
-        if (before - *inertia <= WORTHWHILE_SHARE * before)
-            break;
     }
+    clu_free(context, costs.squares);
+    *inertia = costs.inertia;
     return CLUSTR_OK;
 }

@@ -1,7 +1,10 @@
 /* Greedy k-means++ (Arthur and Vassilvitskii) draws a few rows for each centre, each with a chance
  * in proportion to its squared distance from the centres so far, and keeps the one that lowers the
  * inertia most. That takes a pass over the data for each centre. Here a round takes several, for a
- * pass to serve them all: it draws for all at once, and keeps the best that do not compete. */
+ * pass to serve them all: it draws for all at once, and keeps the best that do not compete.
+ *
+ * Any row can be drawn. What a candidate would save is judged by a jury of rows that are taken at
+ * even steps along the same line of chances, so a row that matters cannot be missed. */
 #include "kmeans/seed.h"
 
 #include "base/random.h"
@@ -19,6 +22,10 @@ enum {
     /* Candidates for each centre. Seeding takes about as long as this many steps, and gains little
      * from more. */
     MAX_TRIALS = 6,
+    /* Seats on the jury, for each centre so far or of this round. More cost time, and tell the
+     * candidates apart more finely. */
+    SEATS_PER_CENTER = 128,
+    MAX_SEATS = 1 << 22,
     /* A row's chance is an integer of up to so many bits, so that sums of them are exact. */
     CHANCE_BITS = 30
 };
@@ -35,12 +42,14 @@ struct seeding {
         *squares; /* to the nearest centre so far; for a random start, 0 if it is one, or else 1 */
     float *weights;
     /* For each block: */
-    float *peaks;     /* the greatest weighted square */
-    int64_t *chances; /* the sum of those of all earlier blocks on this rank */
-    float per_square; /* takes the greatest weighted square of all to 2^GAIN_BITS or less */
+    float *peaks;                      /* the greatest weighted square */
+    int64_t *chances;                  /* the sum of those of all earlier blocks on this rank */
+    float per_square;                  /* takes the greatest weighted square of all to about 1 */
+    int64_t first_chance, all_chances; /* where this rank's start, and the last rank's end */
 
     /* The candidates of a round: */
     int64_t count;
+    int64_t seats;
     int32_t *rows; /* -1 on other ranks */
     double *candidates;
     int64_t *scores; /* their gains, and then the bits of their squares */
@@ -78,7 +87,7 @@ static void start_block(void *argument, struct span span)
 static int32_t chance_of(const struct seeding *seeding, int64_t row)
 {
     const float mass = seeding->squares[row] * seeding->weights[row];
-    return (int32_t)(mass * seeding->per_square * (1 << (CHANCE_BITS - GAIN_BITS)));
+    return (int32_t)(mass * seeding->per_square * (1 << CHANCE_BITS));
 }
 
 static void sum_chances(void *argument, struct span span)
@@ -90,20 +99,24 @@ static void sum_chances(void *argument, struct span span)
     seeding->chances[span.index + 1] = sum;
 }
 
-/* Lays all rows' chances end to end: rank r's start at (*starts)[r]. */
-static clustr_status line_up_chances(clustr_context *context, struct seeding *seeding,
-                                     int64_t **starts)
+/* Lays all rows' chances end to end. */
+static clustr_status line_up_chances(clustr_context *context, struct seeding *seeding)
 {
     const int64_t blocks = divide_up(seeding->data->n, seeding->data->block);
     double peak = 0x1p-100;
     for (int64_t block = 0; block < blocks; block++)
         peak = MAX(peak, seeding->peaks[block]);
     TRY(clu_all_reduce_doubles(context, &peak, 1, CLUSTR_REDUCE_MAX));
-    seeding->per_square = ldexpf(1, GAIN_BITS - 1 - ilogb(peak));
+    seeding->per_square = ldexpf(1, -1 - ilogb(peak));
     TRY(clu_for_each_block(context, seeding->data, 0.3, sum_chances, seeding));
     for (int64_t block = 0; block < blocks; block++)
         seeding->chances[block + 1] += seeding->chances[block];
-    return clu_number(context, seeding->chances[blocks], starts);
+    int64_t *starts;
+    TRY(clu_number(context, seeding->chances[blocks], &starts));
+    seeding->first_chance = starts[clu_rank(context)];
+    seeding->all_chances = starts[clu_ranks(context)];
+    clu_free(context, starts);
+    return CLUSTR_OK;
 }
 
 /* The row whose chance covers a place on this rank's line, or -1. */
@@ -126,14 +139,12 @@ static int32_t row_at(const struct seeding *seeding, int64_t place)
 /* Draws `count` candidates, or none if no row has a chance. */
 static clustr_status draw(clustr_context *context, struct seeding *seeding, int64_t count)
 {
-    int64_t *starts;
-    TRY(line_up_chances(context, seeding, &starts));
-    const int64_t total = starts[clu_ranks(context)];
+    TRY(line_up_chances(context, seeding));
+    const int64_t total = seeding->all_chances;
     seeding->count = total > 0 ? count : 0;
     for (int64_t i = 0; i < seeding->count; i++)
         seeding->rows[i] = row_at(seeding, random_below(seeding->key, seeding->draws++, total) -
-                                               starts[clu_rank(context)]);
-    clu_free(context, starts);
+                                               seeding->first_chance);
     return clu_reader_share(context, &seeding->data->reader, seeding->rows, seeding->count,
                             seeding->candidates);
 }
@@ -152,16 +163,40 @@ static void fill_panel(struct seeding *seeding, const double *centers, int64_t c
     clu_panel_seal(&seeding->panel);
 }
 
+/* Lists a block's rows that hold seats. All the seats together are worth 2^30 or less. */
+static void find_jury(const struct seeding *seeding, struct span block, struct row_list *jury,
+                      float *worths)
+{
+    const int64_t spacing = divide_up(seeding->all_chances, seeding->seats);
+    const float seat_worth = (float)(1 << 30) / (float)seeding->seats;
+    const int64_t start = seeding->first_chance + seeding->chances[block.index];
+    int64_t since_seat = start % spacing;
+    jury->count = 0;
+    if (since_seat + seeding->chances[block.index + 1] - seeding->chances[block.index] < spacing)
+        return;
+    for (int64_t row = block.begin; row < block.end; row++) {
+        since_seat += chance_of(seeding, row);
+        if (since_seat < spacing)
+            continue;
+        const int64_t seats = since_seat / spacing;
+        since_seat %= spacing;
+        worths[jury->count] = (float)seats * seat_worth;
+        jury->rows[jury->count++] = (int32_t)(row - block.begin);
+    }
+}
+
 static void add_gains(void *argument, struct span span)
 {
     const struct seeding *seeding = argument;
     const struct dataset *data = seeding->data;
-    float factors[BLOCK_ROWS];
-    for (int64_t row = span.begin; row < round_up(span.end, STRIP); row++)
-        factors[row - span.begin] = seeding->weights[row] * seeding->per_square;
     const int64_t own = span.worker * seeding->gains_stride;
-    data->filter->gains(block_of(data, span), &seeding->panel, seeding->squares + span.begin,
-                        factors, seeding->gain_strips + own * STRIP, seeding->partial_gains + own);
+    struct row_list jury;
+    float worths[LIST_ROOM];
+    find_jury(seeding, span, &jury, worths);
+    if (jury.count > 0)
+        data->filter->gains(block_of(data, span), &seeding->panel, seeding->squares + span.begin,
+                            &jury, worths, seeding->gain_strips + own * STRIP,
+                            seeding->partial_gains + own);
 }
 
 static clustr_status score(clustr_context *context, struct seeding *seeding)
@@ -171,7 +206,8 @@ static clustr_status score(clustr_context *context, struct seeding *seeding)
     fill_panel(seeding, seeding->candidates, count);
     memset(seeding->partial_gains, 0,
            (size_t)(context->workers * seeding->gains_stride) * sizeof(int64_t));
-    TRY(clu_for_each_block(context, data, 1 + scan_time(data, count), add_gains, seeding));
+    const double share = MIN(1, (double)seeding->seats / (double)data->reader.view.total);
+    TRY(clu_for_each_block(context, data, 1 + share * scan_time(data, count), add_gains, seeding));
     for (int64_t i = 0; i < count; i++) {
         const int32_t row = seeding->rows[i];
         seeding->scores[i] = 0;
@@ -253,6 +289,7 @@ static clustr_status greedy_round(clustr_context *context, struct seeding *seedi
     if (before == 0) {
         choose(seeding, 0);
     } else {
+        seeding->seats = MIN(SEATS_PER_CENTER * (before + batch), MAX_SEATS);
         TRY(score(context, seeding));
         choose_best(seeding, batch);
     }

@@ -8,7 +8,9 @@ enum {
     /* One cluster in this many is tried, but at least MIN_TRIED: the time goes with their rows. */
     TRIED_DIVISOR = 3,
     MIN_TRIED = 8,
-    SPLIT_STEPS = 3
+    SPLIT_STEPS = 3,
+    /* A cluster's longest axis is taken to hold the variance of this many columns. */
+    AXIS_COLUMNS = 2
 };
 
 /* A cluster's cost is counted in whole units, of which the inertia is so many. */
@@ -17,7 +19,7 @@ static const double COST_UNITS = 0x1p60;
 /* For each worker, k costs and then k farthest rows, both as integers that any order combines. */
 struct survey {
     const struct lloyd *lloyd;
-    double inertia;
+    const struct costs *costs;
     int64_t *tallies;
 };
 
@@ -33,17 +35,17 @@ static void survey_block(void *argument, struct span span)
     const struct reader *reader = &lloyd->data->reader;
     int64_t *costs = tallies_of(survey, span.worker);
     int64_t *farthest = costs + lloyd->k;
-    double squares[BLOCK_ROWS];
-    clu_assignment_squares(&lloyd->assignment, span, lloyd->data->cost_scale, squares);
+    const double to_cost = survey->costs->scale / lloyd->data->frame.scale;
+    const double per_square = MIN(to_cost * to_cost / survey->costs->inertia, 0x1p900) * COST_UNITS;
     for (int64_t row = span.begin; row < span.end; row++) {
         const double weight = weight_of(&reader->source, row);
-        const double square = squares[row - span.begin];
+        const double square = survey->costs->squares[row];
         const int32_t label = label_of(&lloyd->assignment, row);
         if (weight == 0)
             continue;
         const int64_t tagged =
             (double_to_ordered(square) & ~(int64_t)UINT32_MAX) | (reader->view.first + row);
-        costs[label] += (int64_t)(weight * square / survey->inertia * COST_UNITS);
+        costs[label] += (int64_t)(weight * square * per_square);
         farthest[label] = MAX(farthest[label], tagged);
     }
 }
@@ -54,7 +56,7 @@ static clustr_status take_survey(clustr_context *context, struct survey *survey)
     const struct dataset *data = survey->lloyd->data;
     ALLOCATE_ZEROS(context, survey->tallies,
                    context->workers * worker_stride(2 * k, sizeof(int64_t)));
-    TRY(clu_for_each_block(context, data, read_time(data), survey_block, survey));
+    TRY(clu_for_each_block(context, data, 2, survey_block, survey));
     int64_t *all = survey->tallies;
     for (int64_t worker = 1; worker < context->workers; worker++)
         for (int64_t cluster = 0; cluster < k; cluster++) {
@@ -65,6 +67,28 @@ static clustr_status take_survey(clustr_context *context, struct survey *survey)
     return clu_all_reduce(context, all + k, k, CLUSTR_REDUCE_MAX);
 }
 
+/* The lower quartile of the clusters' costs for each unit of weight. `ranking` has room for 2k. */
+static double usual_spread(const struct survey *survey, struct keyed *ranking)
+{
+    const struct sums *sums = &survey->lloyd->sums;
+    for (int64_t cluster = 0; cluster < sums->k; cluster++) {
+        const double weight = sums->weights[cluster];
+        ranking[cluster] = (struct keyed){
+            weight > 0 ? double_to_ordered((double)survey->tallies[cluster] / weight) : 0, cluster};
+    }
+    clu_sort(ranking, ranking + sums->k, sums->k);
+    return ordered_to_double(ranking[sums->k / 4].key);
+}
+
+/* A cut across one axis can take away what a cluster costs above the usual, and of the rest the
+ * part along that axis. */
+static double promise_of(const struct survey *survey, int64_t cluster, double spread)
+{
+    const double cost = (double)survey->tallies[cluster];
+    const double usual = fmin(cost, spread * survey->lloyd->sums.weights[cluster]);
+    return cost - usual + usual * MIN(1, (double)AXIS_COLUMNS / (double)survey->lloyd->data->d);
+}
+
 static clustr_status pick_clusters(clustr_context *context, const struct survey *survey,
                                    double least_gain, struct splits *splits)
 {
@@ -72,11 +96,12 @@ static clustr_status pick_clusters(clustr_context *context, const struct survey 
     struct keyed *ranking;
     ALLOCATE(context, ranking, 2 * k);
     ALLOCATE(context, splits->clusters, k);
+    const double spread = usual_spread(survey, ranking);
     for (int64_t cluster = 0; cluster < k; cluster++)
-        ranking[cluster] = (struct keyed){-survey->tallies[cluster], cluster};
+        ranking[cluster] = (struct keyed){-(int64_t)promise_of(survey, cluster, spread), cluster};
     clu_sort(ranking, ranking + k, k);
     const int64_t most = MIN(k, MAX(MIN_TRIED, k / TRIED_DIVISOR));
-    const double least = least_gain / survey->inertia * COST_UNITS;
+    const double least = least_gain / survey->costs->inertia * COST_UNITS;
     for (splits->count = 0; splits->count < most && (double)-ranking[splits->count].key > least;
          splits->count++)
         splits->clusters[splits->count] = (int32_t)ranking[splits->count].value;
@@ -183,12 +208,12 @@ static clustr_status refine_halves(clustr_context *context, const struct lloyd *
     return CLUSTR_OK;
 }
 
-clustr_status clu_try_splits(clustr_context *context, const struct lloyd *lloyd, double inertia,
-                             double least_gain, struct splits *splits)
+clustr_status clu_try_splits(clustr_context *context, const struct lloyd *lloyd,
+                             const struct costs *costs, double least_gain, struct splits *splits)
 {
-    struct survey survey = {lloyd, inertia, NULL};
+    struct survey survey = {lloyd, costs, NULL};
     *splits = (struct splits){0};
-    if (least_gain >= inertia)
+    if (least_gain >= costs->inertia)
         return CLUSTR_OK;
     TRY(take_survey(context, &survey));
     TRY(pick_clusters(context, &survey, least_gain, splits));

@@ -18,9 +18,9 @@ static inline double merge_cost(double weight, double other_weight, double squar
     return weight > 0 && other_weight > 0 ? weight / both * other_weight * square : 0;
 }
 
-/* Tries 2-means on the costliest clusters, but not on any that costs less than `least_gain`.
- * `inertia` is the sum of all their costs. The result is in scratch. */
-clustr_status clu_try_splits(clustr_context *context, const struct lloyd *lloyd, double inertia,
-                             double least_gain, struct splits *splits);
+/* Tries 2-means on the most promising clusters, but on none that is unlikely to gain `least_gain`.
+ * The result is in scratch. */
+clustr_status clu_try_splits(clustr_context *context, const struct lloyd *lloyd,
+                             const struct costs *costs, double least_gain, struct splits *splits);
 
 #endif

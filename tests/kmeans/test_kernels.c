@@ -124,23 +124,27 @@ static void check_seeding_kernels(struct bench *bench)
     clu_panel_put(&panel, data, 0, bench->points, CENTERS);
     clu_panel_seal(&panel);
     float squares[BLOCK_ROWS] = {0};
-    float factors[BLOCK_ROWS] = {0};
+    float worths[LIST_ROOM];
+    struct row_list jury = {0};
     int64_t expected[CENTERS] = {0};
     float least[BLOCK_ROWS];
     for (int64_t row = 0; row < data->n; row++) {
         squares[row] = least[row] = (float)(1 + row % 4) / 4;
-        factors[row] = (float)(1 << row % GAIN_BITS);
+        const float worth = row % 3 ? (float)(1 << row % 20) : 0;
+        jury.rows[jury.count] = (int32_t)row;
+        worths[jury.count] = worth;
+        jury.count += worth > 0;
         for (int64_t slot = 0; slot < CENTERS; slot++) {
             const float estimate = plain_estimate(sketches_from(data->sketches, row),
                                                   sketches_from(panel.sketches, slot));
             expected[slot] +=
-                (int64_t)(fminf(squares[row], fmaxf(squares[row] - estimate, 0)) * factors[row]);
+                (int64_t)fminf(worth, fmaxf(worth - estimate * (worth / squares[row]), 0));
             least[row] = fminf(least[row], estimate);
         }
     }
     int64_t gains[CENTERS] = {0};
     int32_t strips[CENTERS * STRIP];
-    data->filter->gains(block, &panel, squares, factors, strips, gains);
+    data->filter->gains(block, &panel, squares, &jury, worths, strips, gains);
     assert_memory_equal(gains, expected, sizeof gains);
 
     struct row_list unsure;

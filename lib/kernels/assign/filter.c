@@ -64,14 +64,6 @@ static void shortlist(struct block block, const struct panel *panel, struct boun
     hand_over(&list);
 }
 
-INLINE void pack_tile(const struct block *block, int32_t first)
-{
-    for (int v = 0; v < TILE_VECTORS; v++) {
-        prefetch_run(block, first + (4 * TILE_VECTORS + v) * LANES);
-        pack_run(block, v, first + v * LANES);
-    }
-}
-
 static inline void keep_least(void *state, int32_t slot, int v, vreal estimates)
 {
     vreal *least = state;
@@ -88,9 +80,11 @@ static void approach(struct block block, const struct panel *panel, float *squar
     unsure->count = 0;
     for (int32_t first = 0; first < block.count; first += TILE_ROWS) {
         vreal least[TILE_VECTORS];
-        for (int v = 0; v < TILE_VECTORS; v++)
+        for (int v = 0; v < TILE_VECTORS; v++) {
             least[v] = splat(SKETCH_FAR);
-        pack_tile(&block, first);
+            prefetch_run(&block, first + 4 * TILE_ROWS + v * LANES);
+            pack_run(&block, v, first + v * LANES);
+        }
         visit_slots(TILE_VECTORS, block.room, panel, 0, panel->slots, keep_least, least);
         for (int32_t v = 0, row = first; v < TILE_VECTORS && row < block.count; v++, row += LANES) {
             const vreal lengths = load(block.rows.lengths + row);
@@ -105,30 +99,35 @@ static void approach(struct block block, const struct panel *panel, float *squar
 }
 
 struct gaining {
-    vreal squares[TILE_VECTORS], factors[TILE_VECTORS];
+    vreal worths[TILE_VECTORS], per_square[TILE_VECTORS];
     int32_t *strips;
 };
 
 static inline void add_gain(void *state, int32_t slot, int v, vreal estimates)
 {
     const struct gaining *gaining = state;
-    const vreal now = gaining->squares[v];
-    const vreal gain = lesser(now, greater(now - estimates, splat(0))) * gaining->factors[v];
+    const vreal worth = gaining->worths[v];
+    const vreal gain = lesser(worth, greater(worth - estimates * gaining->per_square[v], splat(0)));
     int32_t *sums = gaining->strips + slot * LANES;
     store_ints(sums, load_ints(sums) + __builtin_convertvector(gain, vint));
 }
 
 static void gains(struct block block, const struct panel *panel, const float *squares,
-                  const float *factors, int32_t *strips, int64_t *gains)
+                  struct row_list *list, float worths[LIST_ROOM], int32_t *strips, int64_t *gains)
 {
+    pad_list(list);
+    memset(worths + list->count, 0, TILE_ROWS * sizeof *worths);
     memset(strips, 0, (size_t)panel->slots * sizeof(vint));
-    for (int32_t first = 0; first < block.count; first += TILE_ROWS) {
+    for (int64_t next = 0; next < list->count; next += TILE_ROWS) {
         struct gaining gaining = {.strips = strips};
-        for (int32_t v = 0, row = first; v < TILE_VECTORS && row < block.count; v++, row += LANES) {
-            gaining.squares[v] = load(squares + row);
-            gaining.factors[v] = load(factors + row);
+        for (int v = 0; v < TILE_VECTORS; v++) {
+            /* Sketches cannot tell smaller squares apart, and the floor keeps this finite. */
+            const vreal now = maximum(look_up(squares, list->rows + next + v * LANES),
+                                      splat(SKETCH_FLOOR * SKETCH_FLOOR));
+            gaining.worths[v] = load(worths + next + v * LANES);
+            gaining.per_square[v] = gaining.worths[v] / now;
         }
-        pack_tile(&block, first);
+        pack_listed(&block, TILE_VECTORS, list->rows + next);
         visit_slots(TILE_VECTORS, block.room, panel, 0, panel->slots, add_gain, &gaining);
     }
     for (int64_t slot = 0; slot < panel->slots; slot++) {

@@ -9,8 +9,7 @@
 enum {
     BLOCK_ROWS = 1024,
     MAX_TILE_ROWS = 32,
-    MAX_GROUPS = 64, /* a bit each in a word */
-    GAIN_BITS = 20   /* so that the gains of a block fit 31 bits */
+    MAX_GROUPS = 64 /* a bit each in a word */
 };
 
 /* Up to BLOCK_ROWS rows, starting at a whole strip, and a worker's room to pack some of them. */
@@ -45,13 +44,18 @@ static inline struct bounds bounds_from(struct bounds all, int64_t groups, int64
 
 /* At least how far the centres have moved since the bounds were made. */
 struct drifts {
-    float *of_slots; /* and 0 for the slot after the last */
+    float *of_slots; /* and 0 for the slot after the last, in whole strips */
+    int64_t count;
     float *of_groups;
+};
+
+enum {
+    LIST_ROOM = BLOCK_ROWS + 2 * MAX_TILE_ROWS
 };
 
 struct row_list {
     int64_t count;
-    int32_t rows[BLOCK_ROWS + 2 * MAX_TILE_ROWS];
+    int32_t rows[LIST_ROOM];
 };
 
 struct verdicts {
@@ -84,11 +88,11 @@ struct filter_kernels {
      * but lists the rows whose estimate might be off by a tenth or more. */
     void (*approach)(struct block block, const struct panel *panel, float *squares,
                      struct row_list *unsure);
-    /* Adds up, for each slot, by how much it would lower the rows' `squares`. Each term is scaled
-     * by its row's factor, to at most 2^GAIN_BITS, and cut to an integer. `strips` is scratch: a
-     * strip of integers for each slot. */
+    /* Adds up, for each slot, the share of each listed row's square that it would save, times the
+     * row's worth and cut to an integer. `worths` goes by the list, and its sum fits 31 bits.
+     * `strips` is scratch: a strip of integers for each slot. */
     void (*gains)(struct block block, const struct panel *panel, const float *squares,
-                  const float *factors, int32_t *strips, int64_t *gains);
+                  struct row_list *list, float worths[LIST_ROOM], int32_t *strips, int64_t *gains);
 };
 
 INTEGER_KERNEL_FAMILY(filter)

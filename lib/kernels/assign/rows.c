@@ -85,7 +85,7 @@ INLINE void prefetch_row(int64_t d, const struct source *source, int64_t row)
 {
     enum {
         LINE = 64 / sizeof(real),
-        MOST = 64 * LINE
+        MOST = 128 * LINE
     };
     const real *values = (const real *)source->data + row * source->row_stride;
     for (int64_t j = 0; j < MIN(d, MOST) && source->column_stride == 1; j += LINE)
@@ -95,7 +95,7 @@ INLINE void prefetch_row(int64_t d, const struct source *source, int64_t row)
 /* How many rows ahead to prefetch. */
 INLINE int64_t lead_for(int64_t d)
 {
-    return d > 128 ? 1 : d > 32 ? 3 : 8;
+    return d > 128 ? 1 : d > 32 ? 4 : 16;
 }
 
 /* Returns whether all values are below 2^1000. */
@@ -308,6 +308,8 @@ INLINE void transfer_rows(int64_t d, const struct source *source, const struct m
                           int64_t count, const struct record_layout *layout, uint64_t *records,
                           double *buffer)
 {
+    for (int64_t i = 0; i < MIN(lead_for(d), count); i++)
+        prefetch_row(d, source, moves[i].row);
     for (int64_t i = 0; i < count; i++) {
         const struct move move = moves[i];
         if (i + lead_for(d) < count)

@@ -61,7 +61,7 @@ INLINE int loosen(struct bounds bounds, int64_t groups, struct drifts drifts, in
     };
     __builtin_prefetch(bounds.slots + row + AHEAD);
     __builtin_prefetch(bounds.upper + row + AHEAD);
-    const vreal drift = look_up(drifts.of_slots, bounds.slots + row);
+    const vreal drift = look_up_among(drifts.of_slots, drifts.count, bounds.slots + row);
     const vreal upper = (load(bounds.upper + row) + drift) * (1 + 0x1p-22F);
     store(bounds.upper + row, upper);
     vreal least = splat(INFINITY);
