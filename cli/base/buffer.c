@@ -1,11 +1,15 @@
 #include "base/buffer.h"
 
 #include <stdarg.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
-    MAX_JOINED = 12
+    MAX_JOINED = 12,
+    MIN_HUGE_BYTES = 8 << 20
 };
 
 static void *got(void *memory, double bytes)
@@ -20,6 +24,16 @@ void *allocate(int64_t count, size_t size)
     return got(calloc((size_t)MAX(count, 1), MAX(size, 1)), (double)count * (double)size);
 }
 
+/* Filling a large buffer costs as much in page faults as in parsing. The advice takes in the pages
+ * at both ends, so that the block stays one mapping, which realloc can move without copying. */
+static void prefer_huge_pages(const struct buffer *buffer)
+{
+    const size_t before = (uintptr_t)buffer->data % (size_t)sysconf(_SC_PAGESIZE);
+    if (buffer->capacity >= MIN_HUGE_BYTES)
+        (void)madvise(buffer->data - before, before + buffer->capacity + sizeof(max_align_t),
+                      MADV_HUGEPAGE);
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t bytes)
 {
     if (buffer->capacity - buffer->size <= bytes) {
@@ -27,6 +41,7 @@ char *buffer_reserve(struct buffer *buffer, size_t bytes)
         buffer->data =
             got(capacity > bytes ? realloc(buffer->data, capacity) : NULL, (double)capacity);
         buffer->capacity = capacity;
+        prefer_huge_pages(buffer);
     }
     return buffer->data + buffer->size;
 }

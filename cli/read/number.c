@@ -112,6 +112,16 @@ static const char *take_exponent(const char *c, const char *end, int64_t *expone
     return stop > first ? stop : c;
 }
 
+/* One digit is the commonest case. Predicting it lets the fraction be read without waiting. */
+static inline const char *take_whole_part(const char *c, const char *end, char decimal,
+                                          uint64_t *value)
+{
+    if (__builtin_expect(end - c < 2 || c[1] != decimal || !is_digit(*c), false))
+        return take_digits(c, end, value);
+    *value = (uint64_t)(*c - '0');
+    return c + 1;
+}
+
 const char *scan_real(const char *start, const char *end, char decimal, double *value)
 {
     if (start == end)
@@ -119,7 +129,7 @@ const char *scan_real(const char *start, const char *end, char decimal, double *
     const bool negative = *start == '-';
     const char *first = start + (negative | (*start == '+'));
     uint64_t digits = 0;
-    const char *point = take_digits(first, end, &digits);
+    const char *point = take_whole_part(first, end, decimal, &digits);
     const bool has_point = point < end && *point == decimal;
     const char *last = has_point ? take_digits(point + 1, end, &digits) : point;
     int64_t count = last - first - has_point;

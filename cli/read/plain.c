@@ -89,8 +89,8 @@ static inline const char *scan_cell(const struct layout *layout, int64_t use, co
 }
 
 /* Returns the start of the next row, or NULL. */
-static const char *scan_row(const struct table_reader *reader, const char *c, const char *end,
-                            struct plain_row *row)
+__attribute__((always_inline)) static inline const char *
+scan_row(const struct table_reader *reader, const char *c, const char *end, struct plain_row *row)
 {
     const struct layout *layout = reader->layout;
     const char separator = layout->separator;

@@ -18,7 +18,7 @@ void add_row(const struct table_reader *reader, const struct records *records, s
 int64_t *plan_plain_rows(const struct table_reader *reader, enum form form);
 
 /* Moves `block` past the rows at its start that have nothing unusual in them. The result is
- * add_row()'s, in a third of the time. */
+ * add_row()'s, sooner. */
 void add_plain_rows(const struct table_reader *reader, struct block *block, struct input *part);
 
 #endif
