@@ -7,6 +7,11 @@
 
 #include <math.h>
 
+enum {
+    /* The survey asks for entries this early, or it would wait for memory. */
+    LOOK_AHEAD = 512
+};
+
 /* How far rounding may take the two sides of a matrix apart, relatively. */
 static const double ASYMMETRY_FLOAT32 = 1e-5;
 static const double ASYMMETRY_FLOAT64 = 1e-7;
@@ -40,6 +45,15 @@ static inline double value_at(const struct sparse_matrix *csr, int64_t entry)
         return 1;
     return csr->value_type == CLUSTR_FLOAT32 ? ((const float *)csr->values)[entry]
                                              : ((const double *)csr->values)[entry];
+}
+
+static inline void prefetch_entry(const struct sparse_matrix *csr, int64_t entry)
+{
+    __builtin_prefetch((const char *)csr->columns.data +
+                       entry * (csr->columns.type == CLUSTR_INT32 ? 4 : 8));
+    if (csr->values)
+        __builtin_prefetch((const char *)csr->values +
+                           entry * (csr->value_type == CLUSTR_FLOAT32 ? 4 : 8));
 }
 
 static clustr_status check_fields(clustr_context *context, const clustr_csr *csr)
@@ -81,38 +95,43 @@ static clustr_status check_offsets(clustr_context *context, const struct sparse_
 /* The same for an entry and its mirror image but for the sign, and 0 on the diagonal. */
 static inline uint64_t signed_hash(int64_t row, int64_t column, double value)
 {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
     const uint64_t pair = (uint64_t)MIN(row, column) << 32 | (uint64_t)MAX(row, column);
-    const uint64_t bits = (uint64_t)double_to_ordered(value);
     const uint64_t hash = scramble(pair + (bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15));
-    return hash * (uint64_t)((row < column) - (row > column));
+    return (row < column ? hash : 0) - (row > column ? hash : 0);
+}
+
+static struct survey survey_span(struct sparse_matrix csr, const struct graph *graph,
+                                 struct span span)
+{
+    const int64_t total = graph->total;
+    const double largest = csr.distances ? INFINITY : MAX_AFFINITY;
+    struct survey survey = {.bad_row = -1};
+    for (int64_t row = span.begin; row < span.end; row++) {
+        const int64_t number = graph->first + row;
+        const int64_t end = offset_at(&csr, row + 1);
+        for (int64_t entry = offset_at(&csr, row), before = -1; entry < end; entry++) {
+            const int64_t column = index_at(csr.columns, entry);
+            const double value = value_at(&csr, entry);
+            prefetch_entry(&csr, entry + LOOK_AHEAD);
+            if (column <= before || column >= total || value != 1) {
+                if (column < 0 || column >= total || !(value >= 0 && value <= largest))
+                    return (struct survey){.bad_row = number, .bad_entry = entry};
+                survey.untidy |= column <= before || value == 0;
+                survey.weighted |= value != 1;
+            }
+            survey.imbalance += signed_hash(number, column, value);
+            before = column;
+        }
+    }
+    return survey;
 }
 
 static void survey_rows(void *argument, struct span span)
 {
     const struct reading *job = argument;
-    const struct sparse_matrix csr = job->csr;
-    const int64_t total = job->graph->total;
-    const double largest = csr.distances ? INFINITY : MAX_AFFINITY;
-    struct survey survey = {.bad_row = -1};
-    for (int64_t row = span.begin; row < span.end && survey.bad_row < 0; row++) {
-        const int64_t number = job->graph->first + row;
-        const int64_t end = offset_at(&csr, row + 1);
-        for (int64_t entry = offset_at(&csr, row), before = -1; entry < end; entry++) {
-            const int64_t column = index_at(csr.columns, entry);
-            const double value = value_at(&csr, entry);
-            if (column <= before || column >= total || !(value > 0 && value <= largest)) {
-                survey.untidy = true;
-                if (column < 0 || column >= total || !(value >= 0 && value <= largest)) {
-                    survey = (struct survey){.bad_row = number, .bad_entry = entry};
-                    break;
-                }
-            }
-            survey.weighted |= value != 1;
-            survey.imbalance += signed_hash(number, column, value);
-            before = column;
-        }
-    }
-    job->surveys[span.index] = survey;
+    job->surveys[span.index] = survey_span(job->csr, job->graph, span);
 }
 
 static clustr_status refuse_entry(clustr_context *context, const struct reading *job,

@@ -188,7 +188,8 @@ static clustr_status line_up(clustr_context *context, const struct graph *graph,
     int32_t *cells[MAX_LEVELS];
     int top = 0;
     for (; top < MAX_LEVELS && (top == 0 || levels[top].total_entries > GATHERED_SIZE); top++) {
-        TRY(shrink(context, &levels[top], &cells[top], &levels[top + 1]));
+        const struct graph fine = levels[top];
+        TRY(shrink(context, &fine, &cells[top], &levels[top + 1]));
         if (!cells[top])
             break;
     }

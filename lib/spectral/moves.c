@@ -78,12 +78,12 @@ static int64_t find_links(const struct search *search, struct links links, int32
     const int64_t end = graph.offsets[vertex + 1];
     int64_t count = 0;
     if (search->partition.k == 2 && !graph.weights) {
-        int64_t foreign = 0;
-        int64_t loops = 0;
-        for (int64_t entry = begin; entry < end; entry++) {
+        int32_t foreign = 0;
+        int32_t loops = 0;
+        for (int64_t entry = begin; entry < end; entry++)
             foreign += labels[graph.columns[entry]] ^ own;
+        for (int64_t entry = begin; entry < end; entry++)
             loops += graph.columns[entry] == vertex;
-        }
         links.weights[links.clusters[0] = 1 - own] = (double)foreign;
         *degree = (double)(end - begin - loops);
         *inside = *degree - (double)foreign;
@@ -246,11 +246,11 @@ static void find_seeds(void *argument, struct span span)
     const int64_t first = span.worker * links_stride(search);
     const struct links links = {search->links.weights + first, search->links.clusters + first};
     for (int64_t row = span.begin; row < span.end; row++) {
-        int32_t foreign = 0;
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++)
-            foreign |= labels[graph.columns[entry]] ^ labels[row];
+        int64_t entry = graph.offsets[row];
+        while (entry < graph.offsets[row + 1] && labels[graph.columns[entry]] == labels[row])
+            entry++;
         search->states[row] = IDLE;
-        if (foreign) {
+        if (entry < graph.offsets[row + 1]) {
             const struct move move = best_move(search, links, (int32_t)row);
             search->states[row] = move.gain >= -PROMISING * move.scale ? SEED : IDLE;
         }

@@ -11,6 +11,8 @@ enum {
     /* Enough independent sums to keep the multipliers busy. */
     SUMS_IN_FLIGHT = 8,
     MOST_CHAINS = 4,
+    /* Narrow strips read the columns faster than the processor alone fetches them. */
+    COLUMNS_AHEAD = 1024,
     LINE_REALS = 64 / sizeof(real)
 };
 
@@ -25,6 +27,7 @@ INLINE void put(real *strip, int v, int wide, vreal vector)
     store_part(strip + v * LANES, vector, wide - v * LANES);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): v is declared here. */
 #define EACH_VECTOR(v, wide) UNROLL for (int v = 0; (v)*LANES < (wide); (v)++)
 
 /* Calls function(..., column, wide) for each strip of a row, with `wide` a constant. */
@@ -80,6 +83,8 @@ INLINE void add_row(const struct sweep *sweep, const real *x, struct variant var
     if (chains > 1 && entry + chains <= end) {
         vreal others[MOST_CHAINS][2] = {0};
         for (; entry + chains <= end; entry += chains) {
+            if (chains == MOST_CHAINS)
+                __builtin_prefetch(sweep->columns + entry + COLUMNS_AHEAD);
             UNROLL
             for (int chain = 0; chain < chains; chain++)
                 add_edge(sweep, x, variant, entry + chain, own, chain ? others[chain] : sum, wide);
