@@ -5,9 +5,11 @@
 enum {
     /* A group is as many centres as make this much work, counted in pairs of columns: smaller
      * groups are skipped more often, but each costs a bound to keep for every row. */
-    GROUP_WORK = 512,
+    GROUP_WORK = 320,
     CENTER_OVERHEAD = 5,
     MIN_GROUP = 32,
+    /* For one pass, groups serve only to keep the keys' indices and the referee's work small. */
+    PASSING_GROUP = 256,
     GROUP_STEP = 8, /* whole tiles */
     /* What the rest leaves of the 64 bytes a row that we may use beyond the input's size. */
     SPARE_BYTES = 24
@@ -20,7 +22,7 @@ int64_t clu_group_size(const struct dataset *data, int64_t k, bool lasting)
     const int64_t spare = SPARE_BYTES + (element - (int64_t)sizeof(int16_t)) * data->d;
     const int64_t most = MIN((lasting ? spare : SPARE_BYTES) / (int64_t)sizeof(float), MAX_GROUPS);
     const int64_t least =
-        lasting ? MAX(GROUP_WORK / (data->d / 2 + CENTER_OVERHEAD), MIN_GROUP) : 256;
+        lasting ? MAX(GROUP_WORK / (data->d / 2 + CENTER_OVERHEAD), MIN_GROUP) : PASSING_GROUP;
     const int64_t groups = MIN(most, MAX(1, (k + least / 2) / least));
     return MIN(round_up(divide_up(k, groups), GROUP_STEP), k);
 }

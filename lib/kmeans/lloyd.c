@@ -84,7 +84,8 @@ static void squares_to_origin(const struct summing *summing, struct span block, 
 }
 
 /* The variance is the mean square about the origin, less the square of the mean. The sketches give
- * the first to seven digits, and understate it only where an outlier would void the tolerance. */
+ * the first to seven digits, but understate it where they pull in a far outlier: the tolerance is
+ * then stricter. */
 static clustr_status set_threshold(clustr_context *context, struct lloyd *lloyd)
 {
     const struct dataset *data = lloyd->data;

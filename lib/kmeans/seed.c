@@ -19,9 +19,9 @@ enum {
      * make fewer passes, but judge their candidates by staler distances. */
     GROWTH_DIVISOR = 3,
     MAX_BATCH = 64,
-    /* Candidates for each centre. Seeding takes about as long as this many steps, and gains little
-     * from more. */
+    /* Candidates for each centre. More cost time in proportion, and gain little. */
     MAX_TRIALS = 6,
+    TRIAL_STEP = 8, /* a whole tile of candidates costs no more than part of one */
     /* Seats on the jury, for each centre so far or of this round. More cost time, and tell the
      * candidates apart more finely. */
     SEATS_PER_CENTER = 128,
@@ -38,8 +38,7 @@ struct seeding {
     int64_t chosen;
 
     /* For each row, in the frame's units: */
-    float
-        *squares; /* to the nearest centre so far; for a random start, 0 if it is one, or else 1 */
+    float *squares; /* to the nearest centre so far; for a random start, 0 if the row is one */
     float *weights;
     /* For each block: */
     float *peaks;                      /* the greatest weighted square */
@@ -272,11 +271,11 @@ static clustr_status approach(clustr_context *context, struct seeding *seeding, 
     return clu_for_each_block(context, data, 2 + scan_time(data, count), approach_block, seeding);
 }
 
-/* 2 + ln k for each centre, up to a limit, in whole tiles. */
+/* 2 + ln k for each centre, up to a limit. */
 static int64_t trials_for(int64_t batch, int64_t k)
 {
     const int64_t log2_k = 63 - __builtin_clzll((uint64_t)k);
-    return round_up(batch * MIN(MAX_TRIALS, 2 + log2_k * 7 / 10), 8);
+    return round_up(batch * MIN(MAX_TRIALS, 2 + log2_k * 7 / 10), TRIAL_STEP);
 }
 
 static clustr_status greedy_round(clustr_context *context, struct seeding *seeding, int64_t k)
