@@ -11,7 +11,9 @@
 enum {
     /* So many iterations without a gain are a stall. */
     PATIENCE_FLOAT32 = 6,
-    PATIENCE_FLOAT64 = 50,
+    PATIENCE_FLOAT64 = 25,
+    /* Starting again from the vectors so far clears the errors that the steps have carried. */
+    RUNS_FLOAT64 = 3,
     /* With fewer vertices than this for each column, the blocks are too nearly dependent for
      * float32. */
     VERTICES_PER_COLUMN = 8,
@@ -266,9 +268,10 @@ clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenpro
     TRY(suits_float32(context, problem, &single));
     if (single)
         TRY(run(context, problem, CLUSTR_FLOAT32, false, &solve, pairs, &outcome));
-    if (outcome == STALLED)
-        TRY(run(context, problem, CLUSTR_FLOAT64, single && !solve.subspace.ritz.broke_down, &solve,
-                pairs, &outcome));
+    for (int i = 0; i < RUNS_FLOAT64 && outcome == STALLED; i++) {
+        const bool resumes = (single || i > 0) && !solve.subspace.ritz.broke_down;
+        TRY(run(context, problem, CLUSTR_FLOAT64, resumes, &solve, pairs, &outcome));
+    }
     *stalled = outcome == STALLED;
     return CLUSTR_OK;
 }

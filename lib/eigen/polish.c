@@ -13,6 +13,9 @@ enum {
 static const double LIGHT = 1e-3;
 /* Nearer to 1, an eigenvalue's equation says too little about a single vertex. */
 static const double HIGHEST_SETTLED = 0.9;
+/* Only values that are less than this part of their unit vector are touched. Among light vertices
+ * that carry a vector, errors would grow. */
+static const double NEGLIGIBLE = 3e-4;
 /* Inner products may be off by the first. Off by the second, two vectors may be one. */
 static const double ORTHONORMAL = 2e-7;
 static const double BEYOND_REPAIR = 1e-2;
@@ -26,7 +29,10 @@ static void settle_vertex(const struct eigenproblem *problem, const struct eigen
         for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++)
             sum += weight_at(graph, entry) / mass_of(problem, vertex) *
                    pairs->vectors[graph->columns[entry] * pairs->stride + j];
-        pairs->vectors[vertex * pairs->stride + j] = sum / (1 - pairs->values[j]);
+        double *value = &pairs->vectors[vertex * pairs->stride + j];
+        const double settled = sum / (1 - pairs->values[j]);
+        if (fmax(fabs(*value), fabs(settled)) * sqrt(mass_of(problem, vertex)) < NEGLIGIBLE)
+            *value = settled;
     }
 }
 

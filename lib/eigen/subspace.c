@@ -43,9 +43,10 @@ static const struct range {
     int64_t begin, end;
 } TERMS_FOR_PARTS[] = {{0, 0}, {0, 2}, {1, 6}, {1, 8}};
 
-/* About a thousand times the rounding of each precision. */
+/* About the square root of the rounding of each precision, as errors are carried from step to step.
+ */
 static const double INDEPENDENCE_FLOAT32 = 1e-4;
-static const double INDEPENDENCE_FLOAT64 = 1e-12;
+static const double INDEPENDENCE_FLOAT64 = 1e-8;
 
 static clustr_status allocate_matrices(clustr_context *context, struct subspace *subspace)
 {

@@ -44,6 +44,11 @@ struct move {
     double cut_changes[2]; /* of those two clusters */
 };
 
+struct made_move {
+    int32_t vertex, from;
+    struct tally before[2]; /* of the cluster that it left, and the one that it joined */
+};
+
 /* The weight from one vertex to each cluster; all zero between uses. */
 struct links {
     double *weights;
@@ -57,7 +62,7 @@ struct search {
     uint8_t *states;
     struct links links; /* for each worker */
     struct heap heap;
-    struct move *trail;
+    struct made_move *trail;
     int64_t work_left; /* in entries; once it is spent, no losing move is tried */
 };
 
@@ -134,18 +139,33 @@ static struct move best_move(const struct search *search, struct links links, in
     return best;
 }
 
-/* A `sign` of -1 undoes the move. */
-static void apply(struct search *search, const struct move *move, int sign)
+static void relabel(struct search *search, int32_t vertex, int32_t from, int32_t to)
 {
-    struct tally *tallies = search->partition.tallies;
-    const double volume = sign * search->graph->volumes[move->vertex];
-    search->partition.labels[move->vertex] = sign > 0 ? move->to : move->from;
-    tallies[move->from].cut += sign * move->cut_changes[0];
-    tallies[move->to].cut += sign * move->cut_changes[1];
-    tallies[move->from].volume -= volume;
-    tallies[move->to].volume += volume;
-    search->sizes[move->from] -= sign;
-    search->sizes[move->to] += sign;
+    search->partition.labels[vertex] = to;
+    search->sizes[from]--;
+    search->sizes[to]++;
+}
+
+static struct made_move apply(struct search *search, const struct move *move)
+{
+    struct tally *from = &search->partition.tallies[move->from];
+    struct tally *to = &search->partition.tallies[move->to];
+    const struct made_move made = {move->vertex, move->from, {*from, *to}};
+    const double volume = search->graph->volumes[move->vertex];
+    *from = (struct tally){MAX(0, from->cut + move->cut_changes[0]), from->volume - volume};
+    *to = (struct tally){MAX(0, to->cut + move->cut_changes[1]), to->volume + volume};
+    relabel(search, move->vertex, move->from, move->to);
+    return made;
+}
+
+/* Subtracting a heavy vertex again could leave a light cluster with no volume. */
+static void undo(struct search *search, const struct made_move *made)
+{
+    const int32_t to = search->partition.labels[made->vertex];
+    search->partition.tallies[made->from] = made->before[0];
+    search->partition.tallies[to] = made->before[1];
+    relabel(search, made->vertex, to, made->from);
+    search->states[made->vertex] = TRIED;
 }
 
 static struct move evaluate(struct search *search, int32_t vertex)
@@ -220,9 +240,9 @@ static void search_from(struct search *search, int32_t seed)
         if (!gains && (made - kept >= MAX_LOSING_MOVES || search->work_left <= 0 ||
                        balance < -HOPELESS * move.scale))
             break;
-        apply(search, &move, 1);
+
         search->states[move.vertex] = MOVED;
-        search->trail[made++] = move;
+        search->trail[made++] = apply(search, &move);
         if (gains) {
             kept = made;
             balance = 0;
@@ -230,10 +250,8 @@ static void search_from(struct search *search, int32_t seed)
         queue_neighbours(search, &move);
     } while (next_move(search, &move));
     heap_clear(&search->heap);
-    while (made > kept) {
-        apply(search, &search->trail[--made], -1);
-        search->states[search->trail[made].vertex] = TRIED;
-    }
+    while (made > kept)
+        undo(search, &search->trail[--made]);
     for (int64_t i = 0; i < kept; i++)
         settle(search, search->trail[i].vertex);
 }

@@ -64,6 +64,29 @@ static void weights_over_twelve_orders_of_magnitude(void **state)
     }
 }
 
+/* Heavy tails make outliers, whose degrees and eigenvalues span hundreds of orders of magnitude. */
+static void gaussian_affinities_with_outliers(void **state)
+{
+    (void)state;
+    enum {
+        N = 250
+    };
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        double x[2 * N];
+        for (uint64_t i = 0; i < COUNT_OF(x); i++)
+            x[i] = random_normal(seed, i) / (0.2 + random_unit(~seed, i));
+        struct sample sample = {0};
+        for (int u = 0; u < N; u++)
+            for (int v = u + 1; v < N; v++)
+                add_edge(&sample, u, v,
+                         1e-250 + exp(-4 * (pow(x[u] - x[v], 2) + pow(x[N + u] - x[N + v], 2))));
+        double *expected = dense_eigenvalues(sample, 0);
+        check_solver(sample, 2 + 3 * (int64_t)seed, DEFAULTS, expected);
+        free(expected);
+        free(sample.edges);
+    }
+}
+
 static void regularised_degrees(void **state)
 {
     (void)state;
@@ -159,6 +182,7 @@ int main(void)
         cmocka_unit_test(repeated_eigenvalues_are_all_found),
         cmocka_unit_test(trees_and_barbells),
         cmocka_unit_test(weights_over_twelve_orders_of_magnitude),
+        cmocka_unit_test(gaussian_affinities_with_outliers),
         cmocka_unit_test(regularised_degrees),
         cmocka_unit_test(the_scale_of_the_weights_does_not_matter),
         cmocka_unit_test(multigrid_resolves_a_long_ring),

@@ -99,6 +99,24 @@ static void small_bisections_are_nearly_always_the_least(void **state)
     assert_true(exact >= 57);
 }
 
+/* A cluster can then be lighter than the rounding of one vertex that passes through it. */
+static void refinement_ends_on_narrow_gaussian_affinities(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 1500; seed++) {
+        const int64_t n = 6 + (int64_t)seed % 20;
+        double *x = uniform_points(seed, n, 2);
+        struct sample sample = {0};
+        for (int64_t u = 0; u < n; u++)
+            for (int64_t v = u + 1; v < n; v++)
+                add_edge(&sample, u, v,
+                         exp(-300 * (pow(x[u] - x[v], 2) + pow(x[n + u] - x[n + v], 2))));
+        free_result(cluster(context, sample, 2 + (int64_t)seed % 3, DEFAULTS));
+        free(sample.edges);
+        free(x);
+    }
+}
+
 static void real_networks_are_cut_lower_than_published(void **state)
 {
     (void)state;
@@ -189,6 +207,7 @@ int main(void)
         cmocka_unit_test(planted_blocks_are_recovered),
         cmocka_unit_test(without_refinement_the_labels_are_those_of_kmeans),
         cmocka_unit_test(small_bisections_are_nearly_always_the_least),
+        cmocka_unit_test(refinement_ends_on_narrow_gaussian_affinities),
         cmocka_unit_test(real_networks_are_cut_lower_than_published),
         cmocka_unit_test(regularisation_finds_communities),
         cmocka_unit_test(executors_give_the_same_bits),

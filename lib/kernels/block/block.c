@@ -6,7 +6,7 @@
 
 /* A kernel works on a strip of columns at a time, which it holds in registers. */
 enum {
-    WIDEST_STRIP = 32,
+    WIDEST_STRIP = LANES < 8 ? 4 * LANES : 32,
     STRIP_VECTORS = WIDEST_STRIP / LANES,
     /* Enough independent sums to keep the multipliers busy. */
     SUMS_IN_FLIGHT = 8,
