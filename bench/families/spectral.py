@@ -88,6 +88,9 @@ def case(name: str, make: Maker, k: int, favourite: str) -> Case:
 
 
 REAL = [
+    ("karate", 2, "eigsh"),
+    ("football", 12, "eigsh"),
+    ("cora", 7, "eigsh"),
     ("powergrid", 2, "arpack"),
     ("internet", 2, "eigsh"),
     ("blogcatalog3", 2, "eigsh"),

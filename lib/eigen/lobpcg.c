@@ -12,8 +12,9 @@ enum {
     /* So many iterations without a gain are a stall. */
     PATIENCE_FLOAT32 = 6,
     PATIENCE_FLOAT64 = 25,
-    /* Starting again from the vectors so far clears the errors that the steps have carried. */
+    /* After a stall or a breakdown, a new start often succeeds. */
     RUNS_FLOAT64 = 3,
+    REFRESH_PERIOD = 10,
     /* With fewer vertices than this for each column, the blocks are too nearly dependent for
      * float32. */
     VERTICES_PER_COLUMN = 8,
@@ -138,6 +139,16 @@ static bool has_stalled(struct solve *solve, double excess)
            allowed_error(subspace, 0) < FLOAT32_ERROR;
 }
 
+/* A step on x alone takes its inner products afresh. Float64 gets the problems on which the errors
+ * that the steps carry can grow, so there one comes regularly, and before any success. */
+static bool needs_refreshing(const struct solve *solve, double excess)
+{
+    const struct subspace *subspace = &solve->subspace;
+    const bool fresh = subspace->ritz.size == subspace->laplacian.width;
+    return subspace->laplacian.type == CLUSTR_FLOAT64 && !fresh &&
+           (excess <= 1 || solve->iterations % REFRESH_PERIOD == 0);
+}
+
 static clustr_status report_progress(clustr_context *context, struct solve *solve)
 {
     solve->first_excess = fmax(solve->first_excess, fmin(solve->least_excess, DBL_MAX));
@@ -163,6 +174,10 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, enum 
         solve->highest = fmax(solve->highest, HEADROOM * subspace->ritz.beyond[1]);
         double excess;
         TRY(correct(context, solve, &excess));
+        if (needs_refreshing(solve, excess)) {
+            subspace->parts = 1;
+            continue;
+        }
         if (excess <= 1)
             *outcome = CONVERGED;
         if (excess <= 1 || has_stalled(solve, excess))
