@@ -166,7 +166,9 @@ struct selection select_points(const struct layout *layout, const struct reading
 
 bool names_a_source(struct span cell)
 {
-    return is_one_of(cell, "source|src|from|source_id|FromNodeId|#FromNodeId|node1|node_1");
+    const bool marked = cell.length > 0 && *cell.text == '#';
+    return is_one_of((struct span){cell.text + marked, cell.length - marked},
+                     "source|src|from|source_id|FromNodeId|node1|node_1");
 }
 
 bool names_a_target(struct span cell)
@@ -201,7 +203,8 @@ static void refuse_extras(const struct layout *layout, const struct buffer *used
         if ((has_header(layout) ? content == NUMBERS : content != NOTHING) &&
             !is_listed(used, column))
             fail("%s: column %" PRId64 " may or may not be the weight; list the source, the target "
-                 "and any weight, as in --columns 1,2 or --columns 1,2,%" PRId64,
+                 "and any weight, as in --columns 1,2 or --columns 1,2,%" PRId64
+                 "; or say --input points",
                  layout->name, column + 1, column + 1);
     }
 }

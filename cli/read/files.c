@@ -126,15 +126,21 @@ static bool starts_with_lone_pair(const struct input *input)
     return true;
 }
 
-static void refuse_doubtful_header(const struct layout *layout, const struct reading *reading,
-                                   const struct input *input)
+/* Edges between blanks seldom have a header, so there a note is enough. */
+static void question_first_row(const struct layout *layout, const struct reading *reading,
+                               struct input *input)
 {
-    const bool doubtful = input->shape.form == EDGES
-                              ? layout->separator != BLANKS && starts_with_lone_pair(input)
-                              : layout->starts_with_labels;
-    if (doubtful && !reading->header && !input->shape.has_header)
+    const bool edges = input->shape.form == EDGES;
+    if (reading->header || input->shape.has_header ||
+        !(edges ? starts_with_lone_pair(input) : layout->starts_with_labels))
+        return;
+    if (!edges || layout->separator != BLANKS)
         fail("%s: line %" PRId64 " could be column names or data; say --header yes or --header no",
              input->name, layout->first_line);
+    strings_add(
+        &input->notes,
+        span_of(
+            "the first edge's names never come again; if they head the columns, say --header yes"));
 }
 
 static void read_table(struct source *source, enum format format, const struct reading *reading,
@@ -152,7 +158,7 @@ static void read_table(struct source *source, enum format format, const struct r
         free_selection(&selection);
     }
     refuse_ambiguous_points(reading, input);
-    refuse_doubtful_header(&layout, reading, input);
+    question_first_row(&layout, reading, input);
     if (layout.titles > 0)
         strings_add_format(&input->notes, "title rows passed over: %" PRId64, layout.titles);
     free_layout(&layout);

@@ -20,6 +20,7 @@ enum content {
 struct column {
     enum content content;
     bool whole;  /* no number in it has a fraction */
+    bool padded; /* an integer in it starts with a needless 0 */
     bool rising; /* integers, each above the one before */
 };
 

@@ -37,7 +37,7 @@ static struct column survey_column(const struct survey *table, int64_t column, b
     int64_t counts[CELL_TEXT + 1] = {0};
     struct strings distinct = {0};
     bool rising = true;
-    bool codes = false;
+    bool padded = false;
     double previous = -1;
     for (int64_t row = 0; row < table->sample.count; row++) {
         const struct span cell = cell_at(&table->sample, row, column);
@@ -47,7 +47,7 @@ static struct column survey_column(const struct survey *table, int64_t column, b
         counts[type]++;
         double value = 0;
         if (type == CELL_INTEGER && parse_real(cell, PLAIN_NOTATION, &value)) {
-            codes |= column == 0 && cell.length > 1 && *cell.text == '0';
+            padded |= cell.length > 1 && *cell.text == '0';
             rising &= value > previous;
             previous = value;
         } else if (type == CELL_TEXT) {
@@ -55,13 +55,13 @@ static struct column survey_column(const struct survey *table, int64_t column, b
         }
     }
     const int64_t numbers = counts[CELL_INTEGER] + counts[CELL_NUMBER];
-    struct column found = {NUMBERS, .whole = counts[CELL_NUMBER] == 0};
+    struct column found = {NUMBERS, .whole = counts[CELL_NUMBER] == 0, .padded = padded};
     found.rising = found.whole && rising && counts[CELL_INTEGER] > 0;
     if (counts[CELL_TEXT] > (vertices ? 0 : numbers))
         found.content = 2 * strings_count(&distinct) > counts[CELL_TEXT] ? NAMES : TEXT;
     else if (numbers == 0)
         found.content = NOTHING;
-    else if (codes && found.whole && table->layout.width > 1)
+    else if (column == 0 && padded && found.whole && table->layout.width > 1)
         found.content = NAMES;
     strings_free(&distinct);
     return found;
@@ -74,8 +74,9 @@ static bool is_triangular(const struct sample *sample)
            row_at(sample, last)->numbers == row_at(sample, last - 2)->numbers + 2;
 }
 
-void take_survey(struct survey *table, bool graph)
+void take_survey(struct survey *table)
 {
+    const bool graph = table->graph;
     struct layout *layout = &table->layout;
     int64_t balance = 0;
     for (int64_t row = 0; row < table->sample.count; row++)
@@ -83,9 +84,8 @@ void take_survey(struct survey *table, bool graph)
     table->has_numbers = graph ? balance >= 0 : balance > -table->sample.count;
     layout->width = commonest_width(table);
     layout->columns = NEW(struct column, layout->width);
-    for (int64_t column = 0; column < layout->width; column++) {
+    for (int64_t column = 0; column < layout->width; column++)
         layout->columns[column] = survey_column(table, column, graph && column < 2);
-    }
     struct column *ends = layout->columns;
     if (graph && layout->width > 1 && (ends[0].content >= TEXT || ends[1].content >= TEXT))
         ends[0].content = ends[1].content = TEXT;

@@ -7,12 +7,12 @@
 struct survey {
     struct sample sample;
     struct layout layout;
+    bool graph; /* it is known to list edges */
     bool has_numbers;
     int64_t numeric_columns;
 };
 
-/* `graph` says that the table is known to list edges. */
-void take_survey(struct survey *table, bool graph);
+void take_survey(struct survey *table);
 
 /* Whether a row is as wide as the table, but for empty cells at its end. */
 bool fits(const struct survey *table, int64_t row);

@@ -50,6 +50,7 @@ def test_one_graph_in_many_forms(clustr, write, name, text, options):
             'source,target\n"Lee, Ann",Apollo 11\n#tag,Apollo 11\n',
             ["Lee, Ann", "Apollo 11", "#tag"],
         ),
+        ("#source target\na b\nb c\n", ["a", "b", "c"]),
         ("a b {}\nb c {}\n", ["a", "b", "c"]),
         ("1 2\n3 3\n", ["1", "2", "3"]),
     ],
@@ -58,6 +59,12 @@ def test_vertices_keep_their_own_names(clustr, write, text, vertices):
     for command in ["linkage", "spectral"]:
         labels = clustr.table(f"{command} -k 1 --labels -", write("g.edges", text))
         assert list(labels["vertex"]) == vertices
+
+
+def test_a_first_edge_that_may_be_a_header_is_pointed_out(clustr, write):
+    write("g.edges", "person friend\nann bob\nbob cy\n")
+    assert "--header yes" in clustr("linkage g.edges")["notes"][0]
+    assert clustr("linkage g.edges --header yes")["n"] == 3
 
 
 def test_names_are_shared_between_files_and_blocks(clustr, write):
@@ -83,6 +90,8 @@ def test_vertices_without_edges_are_listed(clustr, write):
         ("g.txt", "a b 1\nb c 2\n", "--input"),
         ("g.edges", "1 2 1\n2 3 -1\n3 4 1\n", "line 2, column 3"),
         ("g.edges", "1 2\n2\n3 4\n", "line 2"),
+        ("g.edges", "a b\nb c 1\nc d 2\n", "line 1: it has 2 fields"),
+        ("g.edges", "a b NA\nb c 1\nc d 2\n", "line 1, column 3"),
         ("g.edges", "1,2\n2,\n3,4\n", "line 2, column 2"),
         ("g.edges", "1 2 3 4\n2 3 4 5\n", "--columns"),
         ("g.edges", "1 2 {'weight': 3}\n2 3 {'weight': 4}\n", "--columns"),
