@@ -91,6 +91,7 @@ static char choose_separator(struct source *source)
     return (char)(better ? BLANKS : best);
 }
 
+/* Semicolons come from places where a point sets thousands apart, so there 1.234 proves nothing. */
 static char choose_decimal(const struct sample *sample, const char *name)
 {
     int64_t points = 0;
@@ -103,13 +104,14 @@ static char choose_decimal(const struct sample *sample, const char *name)
         const char mark = proven_decimal(span_of(cell));
         points += mark == '.';
         commas += mark == ',';
-        if (!mark && !doubtful && strchr(cell, ','))
+        if (!mark && !doubtful && strpbrk(cell, sample->separator == ';' ? ",." : ","))
             doubtful = cell;
     }
     if (doubtful && points + commas == 0)
-        fail("%s: the comma in '%.60s' could mark decimals or thousands; say --decimal comma or "
-             "--decimal point",
-             name, doubtful);
+        fail(
+            "%s: the mark in '%.60s' could set apart decimals or thousands; say --decimal comma or "
+            "--decimal point",
+            name, doubtful);
     return commas > points ? ',' : '.';
 }
 

@@ -81,6 +81,7 @@ def test_one_table_in_many_forms(clustr, write, text):
         ("x,y\ncm,kg\n1,2\n3,4\n", "line 2, column 1"),
         ("x;y\n1,5;2.5\n3,5;4,5\n", "--decimal"),
         ("x\ty\n1,234\t2\n3,456\t4\n", "--decimal"),
+        ("n;x\na;1.234\nb;2.500\nc;980\n", "--decimal"),
         ("x,y\n$1,2\n$3,4\n", "'$1'"),
         ("height\n1,5\n2,25\n", "--separator"),
         ("0,1,2\n1.5,2.5,3.5\n4.5,5.5,6.5\n", "--header"),
