@@ -41,6 +41,9 @@ static void summarize_notes(struct job *job)
     if (input->shape.comments > 0)
         strings_add_format(&input->notes, "comment lines among the data: %" PRId64,
                            input->shape.comments);
+    if (input->shape.empty_rows > 0 && input->shape.form == POINTS)
+        strings_add_format(&input->notes, "empty rows, which get no label: %" PRId64,
+                           input->shape.empty_rows);
     if (input->dropped.size > 0)
         strings_add_format(&input->notes, "rows dropped for missing values: %" PRId64,
                            LENGTH(input->dropped, int64_t));

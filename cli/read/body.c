@@ -51,7 +51,7 @@ static void parse_piece(const struct table_reader *reader, struct piece *piece)
     records_of_block(&records, piece->block);
     for (;;) {
         add_plain_rows(reader, &records.rest, &part);
-        if (!next_row(&records))
+        if (!next_record(&records))
             break;
         add_row(reader, &records, &part);
     }

@@ -88,6 +88,7 @@ void append_input(struct input *whole, struct input *part)
     if (has_rows(part))
         (part->shape.form == EDGES ? append_edges : append_points)(whole, part);
     whole->shape.comments += part->shape.comments;
+    whole->shape.empty_rows += part->shape.empty_rows;
     strings_add_all(&whole->notes, &part->notes.text);
     free_input(part);
 }

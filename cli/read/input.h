@@ -9,10 +9,10 @@
 
 struct shape {
     enum form form;
-    int64_t rows;    /* points that were kept, or the items of a matrix */
-    int64_t columns; /* of points, the weight that may follow them not counted */
-    int64_t edges;   /* as listed, repeats included */
-    int64_t comments;
+    int64_t rows;                 /* points that were kept, or the items of a matrix */
+    int64_t columns;              /* of points, the weight that may follow them not counted */
+    int64_t edges;                /* as listed, repeats included */
+    int64_t comments, empty_rows; /* among the data */
     bool weighted;
     bool has_header;
     bool condensed; /* distances are SciPy's vector, not a square */

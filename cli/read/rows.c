@@ -160,8 +160,19 @@ static void add_edge(const struct table_reader *reader, const struct records *re
     part->shape.edges++;
 }
 
+/* In a table of one column, "" is how pandas writes a missing value. */
+static bool is_empty(const struct layout *layout, const struct records *records)
+{
+    return records->count == 0 &&
+           !(layout->width == 1 && records->width == 1 && *records->start == '"');
+}
+
 void add_row(const struct table_reader *reader, const struct records *records, struct input *part)
 {
+    if (is_empty(reader->layout, records)) {
+        part->shape.empty_rows++;
+        return;
+    }
     if (records->marked && is_comment(reader->layout, records)) {
         part->shape.comments++;
         return;

@@ -82,6 +82,7 @@ def test_one_table_in_many_forms(clustr, write, text):
         ("x;y\n1,5;2.5\n3,5;4,5\n", "--decimal"),
         ("x\ty\n1,234\t2\n3,456\t4\n", "--decimal"),
         ("n;x\na;1.234\nb;2.500\nc;980\n", "--decimal"),
+        ('x\n1.5\n""\n4\n', "line 3, column 1 (x): '' is a missing value"),
         ("x,y\n$1,2\n$3,4\n", "'$1'"),
         ("height\n1,5\n2,25\n", "--separator"),
         ("0,1,2\n1.5,2.5,3.5\n4.5,5.5,6.5\n", "--header"),
@@ -132,7 +133,7 @@ def test_options_settle_it(clustr, write, text, options, points):
 
 
 def test_the_summary_says_what_was_left_out(clustr, write):
-    write("t.csv", "Title\n\nwho,x,kind,none,y\na,1,u,,2\nb,3,u,,4\nc,5,u,,7\n")
+    write("t.csv", "Title\n\nwho,x,kind,none,y\na,1,u,,2\n,,,,\nb,3,u,,4\nc,5,u,,7\n")
     summary = clustr("kmeans t.csv -k 1")
     assert summary["columns"] == ["x", "y"]
     assert summary["notes"] == [
@@ -140,6 +141,7 @@ def test_the_summary_says_what_was_left_out(clustr, write):
         "text columns left out: kind",
         "empty columns left out: none",
         "title rows passed over: 1",
+        "empty rows, which get no label: 1",
     ]
 
 
