@@ -12,6 +12,7 @@ struct square {
     int64_t rows;
     int64_t first_length;
     bool zero_diagonal; /* each row so far ends in 0 */
+    bool similarities;  /* each ends in 1, and has nothing larger */
 };
 
 static bool has_text_after_first(const struct sample *sample, int64_t row)
@@ -22,14 +23,17 @@ static bool has_text_after_first(const struct sample *sample, int64_t row)
     return texts > 0 && texts >= row_at(sample, row)->numbers;
 }
 
-/* Whether a row that may be all numbers names the columns: it has an empty corner, or it is one
- * short of the rows of a square below it. Either way, those rows have names. */
+/* Whether a row that may be all numbers names the columns: it has an empty corner, or a word
+ * there and then the next row's name, or it is one short of the rows of a square below it. Either
+ * way, those rows have names. */
 static bool heads_named_rows(const struct sample *sample, int64_t row)
 {
     const struct sample_row *at = row_at(sample, row);
     if (at->count < 2 || row + 1 >= sample->count)
         return false;
     return cell_at(sample, row, 0).length == 0 ||
+           (type_at(sample, row, 0) == CELL_TEXT && at[1].count > 1 &&
+            strcmp(cell_at(sample, row, 1).text, cell_at(sample, row + 1, 0).text) == 0) ||
            (row + 2 < sample->count && at[1].count == at->count + 1 && at[2].count == at[1].count);
 }
 
@@ -91,7 +95,9 @@ static void add_row(const struct records *records, struct square *square, struct
         if (!parse_real(cell, square->notation, &value) || value < 0)
             value = is_infinity(cell) ? INFINITY : weight_at(records, column, square->notation);
         PUSH(&input->values, double) = value;
+        square->similarities &= value <= 1;
     }
+    square->similarities &= value == 1;
     square->zero_diagonal &= value == 0;
     square->rows++;
 }
@@ -161,6 +167,10 @@ static void settle_shape(const struct square *square, struct input *input)
     const bool triangle = square->first_length == 1;
     if (triangle && input->shape.form == AFFINITIES)
         fail("%s: a matrix of affinities must be square", input->name);
+    if (triangle && square->similarities && n > 2)
+        fail("%s: the triangle's rows all end in 1, as similarities do; if it holds distances, add "
+             "its diagonal of zeros",
+             input->name);
     const bool has_diagonal = square->zero_diagonal;
     if (triangle && !has_diagonal && square->named)
         name_first_item(square, input);
@@ -174,7 +184,8 @@ static void settle_shape(const struct square *square, struct input *input)
 void read_square(struct source *source, const struct reading *reading, struct input *input)
 {
     struct sample sample = take_sample(source, reading);
-    struct square square = {.notation = sample.notation, .zero_diagonal = true};
+    struct square square = {
+        .notation = sample.notation, .zero_diagonal = true, .similarities = true};
     const int64_t first = read_heading(&sample, reading->header == HEADER_YES, &square);
     if (first < sample.count) {
         source_consume(source, row_at(&sample, first)->offset);

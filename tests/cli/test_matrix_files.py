@@ -74,6 +74,7 @@ def test_published_npy_files(clustr, public_data):
         ('"a" "b" "c"\n"a" 0 5 1\n"b" 5 0 2\n"c" 1 2 0\n', "abc"),
         ('"7" "8" "9"\n"7" 0 5 1\n"8" 5 0 2\n"9" 1 2 0\n', "789"),
         (",7,8,9\n7,0,5,1\n8,5,0,2\n9,1,2,0\n", "789"),
+        ("zone,7,8,9\n7,0,5,1\n8,5,0,2\n9,1,2,0\n", "789"),
         ("    3\na  0 5 1\nb  5 0 2\nc  1 2 0\n", "abc"),
         ("3\na\nb 5\nc 1 2\n", "abc"),
         ("a,0\nb,5,0\nc,1,2,0\n", "abc"),
@@ -102,6 +103,7 @@ def test_distances_in_many_forms(clustr, write, text, names):
         ("0 5 1\n5 0 2\n1 3 0\n", "(1, 2)"),
         ("0 5 1\n5 0 -2\n1 -2 0\n", "line 2, column 3"),
         (",a,b,c\nb,0,5,1\na,5,0,2\nc,1,2,0\n", "one order"),
+        ("1\n.1 1\n.2 .3 1\n", "similarities"),
         ("b 5\nc 1 2\n", "first item"),
     ],
 )
