@@ -25,6 +25,24 @@ static clustr_matrix centers_of(const struct fit *fit)
                        .row_stride = fit->d, .column_stride = 1);
 }
 
+/* Headings may be spelled otherwise than the input's, but not stand in another order. */
+static void check_order(const struct input *centers, const struct input *input)
+{
+    if (!centers->shape.has_header || !input->shape.has_header)
+        return;
+    const int64_t d = strings_count(&centers->columns);
+    for (int64_t i = 0; i < d; i++) {
+        const char *name = strings_at(&centers->columns, i);
+        if (strcmp(name, strings_at(&input->columns, i)) == 0)
+            continue;
+        for (int64_t j = 0; j < d; j++)
+            if (strcmp(name, strings_at(&input->columns, j)) == 0)
+                fail("%s has the columns %s, but %s has %s; --columns puts them in order",
+                     centers->name, strings_join(&centers->columns), input->name,
+                     strings_join(&input->columns));
+    }
+}
+
 /* The file is in the input's units, as --centers writes it. */
 static void read_centers(struct job *job, const char *path, struct fit *fit)
 {
@@ -36,6 +54,7 @@ static void read_centers(struct job *job, const char *path, struct fit *fit)
     if (file.shape.columns != fit->d || (fit->k && file.shape.rows != fit->k))
         fail("%s has %" PRId64 " centres of %" PRId64 " columns, not %" PRId64 " of %" PRId64, path,
              file.shape.rows, file.shape.columns, fit->k ? fit->k : file.shape.rows, fit->d);
+    check_order(&file, &job->input);
     fit->k = file.shape.rows;
     double *centers = ROOM_FOR(&fit->centers, double, fit->k * fit->d);
     if (own_rank() == ROOT)

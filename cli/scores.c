@@ -3,11 +3,12 @@
 #include "read/formats.h"
 #include "write/terminal.h"
 
-/* The last cell of each row; or the values of a vector. */
-static void read_classes(const char *path, struct strings *classes)
+/* The last cell of each row, and the first if there are several; or the values of a vector. */
+static void read_classes(const char *path, const char *encoding, struct strings *classes,
+                         struct strings *keys)
 {
     struct source source;
-    source_open(&source, path, NULL);
+    source_open(&source, path, has_ending(path, ".npy") ? NULL : encoding);
     const struct reading reading = {
         .form = POINTS, .decimal = DECIMAL_POINT, .truth = "1", .columns = "1"};
     if (source.is_npy) {
@@ -20,36 +21,71 @@ static void read_classes(const char *path, struct strings *classes)
         const bool table = sample.count > 0 && row_at(&sample, 0)->width > 1;
         struct records records;
         records_of_source(&records, &source, (char)(table ? sample.separator : ','));
-        while (next_row(&records))
+        while (next_row(&records)) {
             strings_add(classes, records.cells[records.count - 1]);
+            if (table)
+                strings_add(keys, records.cells[0]);
+        }
         records_free(&records);
         free_sample(&sample);
     }
     source_close(&source);
 }
 
-/* Items without a label are left out. A file has a row for each place, after any header. */
-static double agreement(struct job *job)
+/* Finds each item's row among `keys`, if no two are alike and every item's name is one of them. */
+static bool match_names(const struct items *items, const struct strings *keys, int64_t *rows)
+{
+    struct strings known = {0};
+    const int64_t count = strings_count(keys);
+    bool matched = has_names(items);
+    for (int64_t row = 0; matched && row < count; row++)
+        matched = strings_intern(&known, strings_at(keys, row)) == row;
+    char room[NAME_BYTES];
+    for (int64_t i = 0; matched && i < items->count; i++) {
+        rows[i] = strings_intern(&known, name_at(items, place_of(items, i), room));
+        matched = rows[i] < count;
+    }
+    strings_free(&known);
+    return matched;
+}
+
+/* Finds each item's row by its name, or else by its place, after any header. */
+static void read_truth_file(struct job *job, int64_t *rows)
 {
     const char *path = job->options->truth_file;
-    struct strings *classes = &job->input.classes;
-    if (path)
-        read_classes(path, classes);
+    struct strings keys = {0};
+    read_classes(path, job->options->reading.encoding, &job->input.classes, &keys);
+    const bool by_name = match_names(&job->items, &keys, rows);
+    strings_free(&keys);
+    if (by_name)
+        return;
+    const int64_t count = strings_count(&job->input.classes);
     const int64_t places = job->items.count + LENGTH(job->input.dropped, int64_t);
-    const int64_t header = strings_count(classes) - places;
-    if (path && header != 0 && header != 1)
-        fail("%s has %" PRId64 " rows, but there are %" PRId64 " labels", path,
-             strings_count(classes), places);
-    struct strings distinct = {0};
-    int64_t *found = NEW(int64_t, job->items.count);
-    int64_t *known = NEW(int64_t, job->items.count);
-    int64_t count = 0;
+    if (count != places && count != places + 1)
+        fail("%s has %" PRId64 " rows, but there are %" PRId64 " labels", path, count, places);
     for (int64_t i = 0; i < job->items.count; i++)
+        rows[i] = count - places + place_of(&job->items, i);
+}
+
+/* Items without a label are left out. */
+static double agreement(struct job *job)
+{
+    const int64_t n = job->items.count;
+    int64_t *rows = NEW(int64_t, n);
+    for (int64_t i = 0; i < n; i++)
+        rows[i] = i;
+    if (job->options->truth_file)
+        read_truth_file(job, rows);
+    struct strings distinct = {0};
+    int64_t *found = NEW(int64_t, n);
+    int64_t *known = NEW(int64_t, n);
+    int64_t count = 0;
+    for (int64_t i = 0; i < n; i++)
         if ((found[count] = ITEMS(job->labels, int64_t)[i]) >= 0)
-            known[count++] = strings_intern(
-                &distinct, strings_at(classes, path ? header + place_of(&job->items, i) : i));
+            known[count++] = strings_intern(&distinct, strings_at(&job->input.classes, rows[i]));
     double index = 0;
     check(job, clustr_adjusted_rand(job->context, found, known, count, &index));
+    free(rows);
     free(found);
     free(known);
     strings_free(&distinct);

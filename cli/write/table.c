@@ -40,9 +40,14 @@ static bool is_graph(const struct items *items)
     return items->input->shape.form == EDGES || items->input->shape.form == SPARSE;
 }
 
+bool has_names(const struct items *items)
+{
+    return is_graph(items) || strings_count(&items->input->names) > 0;
+}
+
 static bool has_name_column(const struct table *table, const struct items *items)
 {
-    return table->by_item && (is_graph(items) || strings_count(&items->input->names) > 0);
+    return table->by_item && has_names(items);
 }
 
 static void put_npy_header(FILE *file, const struct table *table, int64_t rows)

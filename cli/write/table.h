@@ -19,6 +19,9 @@ struct items {
 
 int64_t place_of(const struct items *items, int64_t item);
 
+/* Whether the input names its items, as a graph always does. */
+bool has_names(const struct items *items);
+
 /* Its name in the input, or else a number, which is written into `room`. */
 const char *name_at(const struct items *items, int64_t place, char room[NAME_BYTES]);
 

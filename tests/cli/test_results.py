@@ -90,6 +90,19 @@ def test_scores(clustr, write, blobs):
     assert "300 labels" in clustr.error("kmeans blobs.npy -k 2 --truth-file", write("t", "1\n2\n"))
 
 
+def test_known_classes_are_matched_by_name(clustr, write):
+    write("g.edges", "a b 1\nb c 9\nc d 1\n")
+    write("t.csv", "who,class\nc,2\na,1\nabsent,3\nd,2\nb,1\n")
+    assert clustr("linkage g.edges -k 2 --truth-file t.csv")["adjusted_rand"] == 1
+
+
+def test_centres_must_have_their_columns_in_the_inputs_order(clustr, write):
+    write("t.csv", "x,y\n1,9\n9,1\n")
+    write("c.csv", "y,x\n9,1\n1,9\n")
+    assert "--columns" in clustr.error("kmeans t.csv --assign c.csv")
+    assert list(clustr.table("kmeans t.csv --assign c.csv --columns y,x --labels -").label) == [*"01"]
+
+
 @pytest.mark.parametrize("solver", ["lapack", "arpack", "block"])
 def test_spectral_of_affinities(clustr, blobs, solver):
     affinities = np.exp(-cdist(blobs, blobs) / 2)
