@@ -16,6 +16,12 @@ struct tree {
     clustr_mst_report report;
 };
 
+static void check_size(const struct job *job, const struct tree *tree)
+{
+    if (job->options->cophenetic && tree->n > MAX_COPHENETIC_ITEMS)
+        fail("--cophenetic lists all pairs, so it takes at most %d items", MAX_COPHENETIC_ITEMS);
+}
+
 /* Leaves the forest of the edges, and after it their loops, so that no vertex is lost. */
 static void reduce_edges(struct job *job, struct tree *tree)
 {
@@ -66,6 +72,7 @@ static void span_edges(struct job *job, struct tree *tree)
     reduce_edges(job, tree);
     list_vertices(&job->input.edges, &job->items.ids);
     tree->n = LENGTH(job->items.ids, int64_t);
+    check_size(job, tree);
     tree->edges = NEW(clustr_edge, tree->n);
     for (int64_t i = 0; i < tree->report.edges; i++) {
         const clustr_edge edge = ITEMS(job->input.edges, clustr_edge)[i];
@@ -189,8 +196,6 @@ static void write_order(const struct job *job, const struct tree *tree)
 
 static void write_cophenetic(const struct job *job, const struct tree *tree)
 {
-    if (tree->n > MAX_COPHENETIC_ITEMS)
-        fail("--cophenetic lists all pairs, so it takes at most %d items", MAX_COPHENETIC_ITEMS);
     const int64_t pairs = tree->n * (tree->n - 1) / 2;
     double *distances = NEW(double, pairs);
     check(job, clustr_cophenetic(job->context, tree->linkage, tree->n, distances));
@@ -238,6 +243,7 @@ static void report_tree(struct job *job, const struct tree *tree)
 void run_linkage(struct job *job)
 {
     struct tree tree = {.n = job->input.shape.rows, .report.size = sizeof tree.report};
+    check_size(job, &tree);
     start_clock(job);
     span(job, &tree);
     if (own_rank() == ROOT)

@@ -5,8 +5,10 @@
 #include "write/file.h"
 #include "write/table.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <math.h>
+#include <unistd.h>
 
 enum {
     MAX_OPTIONS = 64, /* of one command */
@@ -117,13 +119,24 @@ static const char *path_of(const struct options *options, const struct spec *spe
                                  : NULL;
 }
 
+/* These are read only after the input, or after the clustering. */
+static void check_side_files(const struct options *options)
+{
+    for (const struct spec *spec = specs; spec->name; spec++) {
+        const char *path = spec->type == FILE_IN ? path_of(options, spec) : NULL;
+        if (path && strcmp(path, "-") != 0 && access(path, R_OK) != 0)
+            fail("%s: %s", path, strerror(errno));
+    }
+}
+
 /* Before any work, and so that no output replaces an input or another output. */
 static void check_outputs(const struct options *options)
 {
     for (const struct spec *spec = specs; spec->name; spec++) {
         const char *path = spec->type == FILE_IN ? NULL : path_of(options, spec);
         for (int64_t i = 0; path && i < options->file_count; i++)
-            if (is_same_file(path, options->files[i]))
+            if (is_same_file(path, strcmp(options->files[i], "-") == 0 ? "/dev/stdin"
+                                                                       : options->files[i]))
                 fail_usage("--%s would overwrite the input %s", spec->name, path);
         for (const struct spec *other = specs; path && other->name; other++)
             if (other != spec && path_of(options, other) &&
@@ -145,7 +158,9 @@ struct options parse_options(int argc, char **argv)
     struct options options = {.reading.command = 1 << command, .height = NAN, .tolerance = NAN};
     parse_arguments(argc - 1, argv + 1, &options);
     check_combination(&options);
-    if (own_rank() == ROOT)
+    if (own_rank() == ROOT) {
+        check_side_files(&options);
         check_outputs(&options);
+    }
     return options;
 }

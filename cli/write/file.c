@@ -36,10 +36,11 @@ static bool resolve(const char *path, char resolved[PATH_MAX])
            (int)(PATH_MAX - length);
 }
 
+/* A file that the shell has opened for the command counts too, since it may be adding to it. */
 static bool is_stream(const char *path)
 {
     struct stat status;
-    return strcmp(path, "-") == 0 ||
+    return is_one_of(span_of(path), "-|/dev/stderr") || strncmp(path, "/dev/fd/", 8) == 0 ||
            (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode));
 }
 
@@ -91,7 +92,7 @@ FILE *begin_file(const char *path)
 {
     name = path;
     FILE *file = strcmp(path, "-") == 0 ? stdout
-                 : is_stream(path)      ? fopen(path, "w")
+                 : is_stream(path)      ? fopen(path, "a")
                                         : open_draft(path);
     if (!file)
         fail_to_write(path);

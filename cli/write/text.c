@@ -48,8 +48,9 @@ void put_text(FILE *file, const char *text, enum medium medium)
 void put_cell(FILE *file, const char *text)
 {
     double ignored;
+    const char *first = text + strspn(text, "\r\n");
     const bool formula =
-        *text && strchr("=+-@", *text) && !parse_real(span_of(text), PLAIN_NOTATION, &ignored);
+        *first && strchr("=+-@", *first) && !parse_real(span_of(text), PLAIN_NOTATION, &ignored);
     struct buffer cell = {0};
     buffer_append(&cell, "'", formula);
     buffer_append(&cell, text, strlen(text) + 1);

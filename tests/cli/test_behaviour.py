@@ -81,6 +81,26 @@ def test_a_failed_write_leaves_the_old_file(clustr, write):
     assert sorted(path.name for path in Path().iterdir()) == ["blobs.npy", "z.csv"]
 
 
+def test_files_that_the_shell_has_opened_are_not_replaced(clustr, write):
+    with Path(write("log", "old\n")).open("a") as log:
+        clustr("linkage blobs.npy --mst /dev/stderr", stderr=log)
+    assert Path("log").read_text().startswith("old\nsource,")
+    with Path(write("t.csv", "1\n2\n")).open() as table:
+        assert "overwrite" in clustr.error("linkage - -k 1 --labels t.csv", stdin=table, code=2)
+
+
+def test_what_is_bound_to_fail_does_so_before_any_output(clustr, write):
+    np.save("long.npy", np.arange(50001.0))
+    write("long.edges", "".join(f"{i} {i + 1}\n" for i in range(50000)))
+    for line, words in [
+        ("long.npy --cophenetic c.npy", "50000"),
+        ("long.edges --cophenetic c.npy", "50000"),
+        ("blobs.npy --truth-file absent.csv", "No such file"),
+    ]:
+        assert words in clustr.error(f"linkage {line} -k 2 --labels l.csv")
+        assert not Path("l.csv").exists()
+
+
 def test_a_replaced_file_keeps_its_mode_and_links(clustr, write):
     Path(write("z.csv", "old")).chmod(0o600)
     Path("link.csv").symlink_to("z.csv")
@@ -130,6 +150,11 @@ def test_names_stay_text_in_every_output(clustr):
     assert clustr("kmeans t.csv -k 2 --centers c.csv")["columns"] == [*names[:4], "x", names[5]]
     assert list(pd.read_csv("c.csv"))[:3] == ["<b>&", "'=1+1", 'a,"b"']
     assert b"\x1b" not in clustr.run("kmeans t.csv -k 2").stdout
+
+
+def test_a_line_end_does_not_hide_a_formula(clustr, write):
+    write("t.csv", 'n,x\n"\n=1+1",1\nb,2\n')
+    assert clustr.table("kmeans t.csv -k 1 --labels -")["name"][0] == "'\n=1+1"
 
 
 def test_names_are_bytes_unless_an_encoding_is_given(clustr, write):
