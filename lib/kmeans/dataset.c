@@ -120,7 +120,7 @@ clustr_status clu_dataset_create(clustr_context *context, const struct view *poi
     TRY(clu_progress(context, "checking the input", 0, 1));
     TRY(clu_reader_open(context, "points", points, metric, &data->reader));
     TRY(import_weights(context, weights, data));
-    TRY(clu_fit_frame(context, &data->reader, &data->frame));
+    TRY(clu_fit_frame(context, &data->reader, data->weighted, &data->frame));
     data->cost_scale = abs(ilogb(data->frame.scale)) > MODERATE_EXPONENT ? data->frame.scale : 1;
     TRY(sketch_points(context, data));
     ALLOCATE(context, data->rooms, context->workers * room_bytes(data->sketches.width));

@@ -103,7 +103,9 @@ static clustr_status set_threshold(clustr_context *context, struct lloyd *lloyd)
     }
     const double variance = squares / weight - canonical_scaled_square(mean, data->reader.zeros,
                                                                        data->d, data->frame.scale);
-    lloyd->threshold = variance > 0 ? lloyd->tolerance * variance / (double)data->d : -1;
+    /* If most of the digits cancelled, the labels must settle instead. */
+    lloyd->threshold =
+        variance > 1e-4 * squares / weight ? lloyd->tolerance * variance / (double)data->d : -1;
     return CLUSTR_OK;
 }
 

@@ -86,7 +86,7 @@ static void start_block(void *argument, struct span span)
 static int32_t chance_of(const struct seeding *seeding, int64_t row)
 {
     const float mass = seeding->squares[row] * seeding->weights[row];
-    return (int32_t)(mass * seeding->per_square * (1 << CHANCE_BITS));
+    return (int32_t)(mass * seeding->per_square * (float)(1 << CHANCE_BITS));
 }
 
 static void sum_chances(void *argument, struct span span)

@@ -146,6 +146,51 @@ static void more_work_never_does_worse(void **state)
     assert_true(improved >= 5);
 }
 
+/* Missing rows hold one huge value, in all their columns or in the first alone. */
+static void fill_values_hide_no_clusters(void **state)
+{
+    (void)state;
+    enum {
+        N = 2000,
+        D = 4,
+        K = 10
+    };
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        double *points = clustered_points(seed, N, D, K);
+        const int64_t columns = seed % 2 ? D : 1;
+        const double share = 0.1 + (columns == D ? 0.29 : 0.2) * (double)(seed / 2 % 4);
+        for (int64_t i = 0; i < N; i++)
+            for (int64_t j = 0; j < columns && random_unit(~seed, (uint64_t)i) < share; j++)
+                points[i * D + j] = 9.97e36;
+        const int64_t k = columns == D ? K + 1 : 2 * K;
+        assert_true(report_of(points, N, D, k, OPTIONS(.seed = seed)).inertia < 1.1 * 4 * N * D);
+        free(points);
+    }
+}
+
+static void weightless_rows_leave_the_tolerance_alone(void **state)
+{
+    (void)state;
+    enum {
+        N = 5000,
+        REAL = 2000
+    };
+    double *points = uniform_points(1, N, 2);
+    double *weights = NEW(double, N);
+    for (int64_t i = 0; i < 2 * REAL; i++) {
+        points[i] += 1e5;
+        weights[i / 2] = 1;
+    }
+    const clustr_kmeans_report alone =
+        report_of(points, REAL, 2, 4, OPTIONS(.initial_centers = points, .tolerance = 1e-2));
+    const clustr_kmeans_report among = report_of(
+        points, N, 2, 4, OPTIONS(.initial_centers = points, .tolerance = 1e-2, .weights = weights));
+    assert_int_equal(alone.stop, CLUSTR_STOP_TOLERANCE);
+    assert_memory_equal(&alone, &among, sizeof alone);
+    free(points);
+    free(weights);
+}
+
 static void scale_changes_nothing_else(void **state)
 {
     (void)state;
@@ -201,6 +246,8 @@ int main(void)
         cmocka_unit_test(defaults_reach_the_reference_inertia),
         cmocka_unit_test(the_search_finds_every_cluster),
         cmocka_unit_test(more_work_never_does_worse),
+        cmocka_unit_test(fill_values_hide_no_clusters),
+        cmocka_unit_test(weightless_rows_leave_the_tolerance_alone),
         cmocka_unit_test(scale_changes_nothing_else),
         cmocka_unit_test(rows_are_drawn_by_weight),
     };
