@@ -184,7 +184,8 @@ struct line {
 
 static clustr_status line_up(clustr_context *context, const struct graph *graph, struct line *line)
 {
-    struct graph levels[MAX_LEVELS + 1] = {*graph};
+    struct graph levels[MAX_LEVELS + 1];
+    levels[0] = *graph;
     int32_t *cells[MAX_LEVELS];
     int top = 0;
     for (; top < MAX_LEVELS && (top == 0 || levels[top].total_entries > GATHERED_SIZE); top++) {
