@@ -187,9 +187,11 @@ static void draw(struct job *job, const struct fit *fit, const struct plane *pla
         if (fit->d > 2)
             strings_add_format(&names, "principal component %d (%.0f%% of the variance)", i + 1,
                                100 * plane->shares[i]);
+        else if (i < fit->d)
+            strings_add_format(&names, "%s%s", strings_at(&job->input.columns, i),
+                               job->means ? " (standardized)" : "");
         else
-            strings_add(&names,
-                        span_of(i < fit->d ? strings_at(&job->input.columns, i) : "cluster"));
+            strings_add(&names, span_of("cluster"));
     const struct scatter scatter = {dots,
                                     labels,
                                     job->items.count,

@@ -27,11 +27,14 @@ void end_svg(FILE *file)
     end_file(file);
 }
 
-/* Past the palette, hues step by the golden angle, so that no two near labels look alike. */
+/* The palette is as long as the legend. Past it, hues step by the golden angle, so that no two near
+ * labels look alike. */
 const char *color_of(int64_t label, char room[COLOR_BYTES])
 {
     static const char *const palette[] = {"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9",
-                                          "#d55e00", "#7a4fbf", "#a3b825", "#8c5a3c", "#c2185b"};
+                                          "#d55e00", "#7a4fbf", "#a3b825", "#8c5a3c", "#c2185b",
+                                          "#00c5c0", "#1b2a6b", "#f0d52a", "#1e5e20", "#ff8a73",
+                                          "#c4b0f0", "#6e1423", "#8fdf8f", "#e040e0", "#c9b08a"};
     if (label < COUNT_OF(palette))
         return label == NOISE ? "#b4b4b4" : label == MIXED ? "#555" : palette[label];
     const double hue = 2.399963 * (double)label;

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 
@@ -79,3 +80,12 @@ def test_a_forest_and_a_single_item(clustr, write):
     assert "∞" in draw(clustr, "linkage " + write("g.edges", "1 2\n3 4\n"))
     assert "only" in draw(clustr, "linkage -k 1 " + write("t.csv", "only,1.5\n"))
     assert "eigenvector 2" in draw(clustr, "spectral g.edges -k 2")
+
+
+def test_the_legends_colours_differ_and_axes_say_their_scale(clustr, blobs):
+    clustr("kmeans blobs.npy -k 20 --columns 1,2 --standardize --plot p.svg")
+    picture = ET.parse("p.svg")
+    colours = [list(bytes.fromhex(dot.get("fill")[1:])) for dot in picture.findall("{*}circle")]
+    assert len(colours) == 20
+    assert pdist(colours).min() > 50
+    assert "column 1 (standardized)" in {node.text for node in picture.iter()}
