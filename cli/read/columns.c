@@ -8,7 +8,7 @@ static bool has_header(const struct layout *layout)
     return strings_count(&layout->header) > 0;
 }
 
-static struct span heading(const struct layout *layout, int64_t column)
+struct span heading(const struct layout *layout, int64_t column)
 {
     return span_of(has_header(layout) ? strings_at(&layout->header, column) : "");
 }

@@ -219,7 +219,7 @@ static void take_header(struct survey *table, int64_t row)
                                          : cell_at(&table->sample, row, column - shifted));
     for (int64_t column = 0; column < layout->width - 1; column++) {
         struct column *at = &layout->columns[column];
-        const struct span name = span_of(strings_at(&layout->header, column));
+        const struct span name = heading(layout, column);
         if (at->content == NOTHING)
             continue;
         if (!names_an_index(name) || (at->content == NUMBERS && !at->whole))

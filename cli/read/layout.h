@@ -41,6 +41,9 @@ struct layout {
 struct layout find_layout(struct source *source, const struct reading *reading, bool graph);
 void free_layout(struct layout *layout);
 
+/* Empty without a header. A NUL follows it. */
+struct span heading(const struct layout *layout, int64_t column);
+
 /* A row's cells, by what they are for. */
 struct selection {
     struct buffer numbers; /* int64_t: coordinates and then any weight; or an edge's weight */

@@ -41,11 +41,6 @@ double weight_at(const struct records *records, int64_t column, struct notation 
     return weight;
 }
 
-static const char *heading_of(const struct layout *layout, int64_t column)
-{
-    return strings_count(&layout->header) > 0 ? strings_at(&layout->header, column) : "";
-}
-
 static bool has_width(const struct records *records, int64_t width)
 {
     return records->count <= width && records->width >= width;
@@ -96,7 +91,7 @@ static bool parse_numbers(const struct table_reader *reader, const struct record
         const bool droppable = cell_type(records->cells[column]) != CELL_NUMBER;
         if (droppable && reader->drop_missing)
             return false;
-        fail_on_cell(records, column, heading_of(reader->layout, column),
+        fail_on_cell(records, column, heading(reader->layout, column).text,
                      droppable ? "; --drop-missing leaves such rows unlabelled" : "");
     }
     return true;

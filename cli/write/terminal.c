@@ -57,8 +57,7 @@ void tidy_up(void)
     abandon_file();
 }
 
-/* The handler has been reset, so the signal now ends the process, and the shell sees that it did.
- */
+/* The handler has been reset, so the signal now ends the process, as the shell expects. */
 static void on_signal(int number)
 {
     tidy_up();
