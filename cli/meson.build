@@ -46,4 +46,14 @@ foreach name, ranks : programs
   )
 endforeach
 
+if get_option('bench')
+  shared_library(
+    'probe',
+    'probe.c',
+    'ranks/single.c',
+    link_with: command_library,
+    dependencies: command_dependencies,
+  )
+endif
+
 install_man('clustr.1')

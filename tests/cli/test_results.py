@@ -100,7 +100,9 @@ def test_centres_must_have_their_columns_in_the_inputs_order(clustr, write):
     write("t.csv", "x,y\n1,9\n9,1\n")
     write("c.csv", "y,x\n9,1\n1,9\n")
     assert "--columns" in clustr.error("kmeans t.csv --assign c.csv")
-    assert list(clustr.table("kmeans t.csv --assign c.csv --columns y,x --labels -").label) == [*"01"]
+    assert list(clustr.table("kmeans t.csv --assign c.csv --columns y,x --labels -").label) == [
+        *"01"
+    ]
 
 
 @pytest.mark.parametrize("solver", ["lapack", "arpack", "block"])
