@@ -59,8 +59,8 @@ enum {
     CLUSTR_ISA_AVX512VNNI = CLUSTR_ISA_AVX512 + 1
 };
 
-/* clustr_isa(), but CLUSTR_ISA_AVX512VNNI where the processor has it and the cap is above AVX-512.
- */
+/* clustr_isa(), but CLUSTR_ISA_AVX512VNNI where the processor has it and the cap is
+ * above AVX-512. */
 int64_t clu_integer_isa(int64_t max_isa);
 
 #if defined(__x86_64__)

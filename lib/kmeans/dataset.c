@@ -25,8 +25,8 @@ static uint32_t upper_bits(double magnitude)
 static clustr_status import_weights(clustr_context *context, const double *weights,
                                     struct dataset *data)
 {
-    /* Maxima over the ranks: some rank has weights; some lacks them; the greatest; minus the least.
-     */
+    /* Maxima over the ranks: some rank has weights; some lacks them; the greatest; minus
+     * the least. */
     double seen[4] = {weights != NULL, !weights && data->n > 0, 0, -INFINITY};
     for (int64_t row = 0; weights && row < data->n; row++) {
         if (!(weights[row] >= 0 && weights[row] < INFINITY))

@@ -42,8 +42,8 @@ static inline struct block block_of(const struct dataset *data, struct span span
 clustr_status clu_panel_create(clustr_context *context, const struct dataset *data, int64_t slots,
                                struct panel *panel);
 
-/* Sketches adjacent centres into the slots from `slot` on. Workers may fill different ones at once.
- */
+/* Sketches adjacent centres into the slots from `slot` on. Workers may fill different ones
+ * at once. */
 void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_t slot,
                    const double *centers, int64_t count);
 

@@ -113,8 +113,8 @@ static clustr_status draw_sample(clustr_context *context, const struct reader *r
     return common ? draw_telling(context, reader, common, sample) : CLUSTR_OK;
 }
 
-/* The row whose distance is 1 / `divisor` of the way up the positive ones; row 0 if there is none.
- */
+/* The row whose distance is 1 / `divisor` of the way up the positive ones; row 0 if there
+ * is none. */
 static int64_t quantile_row(const struct sample *sample, int64_t divisor)
 {
     struct keyed sorted[MAX_SAMPLE];

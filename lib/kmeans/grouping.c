@@ -28,8 +28,8 @@ int64_t clu_group_size(const struct dataset *data, int64_t k, bool lasting)
 }
 
 enum {
-    /* Rounds of balanced 2-means for each cut. More make tighter groups, whose bounds hold longer.
-     */
+    /* Rounds of balanced 2-means for each cut. More make tighter groups, whose bounds
+     * hold longer. */
     CUT_ROUNDS = 3
 };
 

@@ -101,8 +101,8 @@ static clustr_status score(clustr_context *context, const int64_t *first, const 
     TRY(clu_progress(context, "comparing the labels", 0, 1));
     if (n > 0)
         TRY(count_pairs(context, first, second, n, &pairs));
-    /* (both - expected) / (mean of first and second - expected), times twice the number of pairs.
-     */
+    /* (both - expected) / (mean of first and second - expected), times twice the number
+     * of pairs. */
     const __int128_t all = pairs_among(n);
     const __int128_t chance = 2 * (__int128_t)pairs.first * pairs.second;
     const __int128_t room = all * (pairs.first + pairs.second) - chance;

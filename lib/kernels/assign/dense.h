@@ -9,8 +9,8 @@ enum {
     SLAB = 8
 };
 
-/* Rows in slabs: value j of row i is at slab_place(i, j, d). The last slab is filled with copies.
- */
+/* Rows in slabs: value j of row i is at slab_place(i, j, d). The last slab is filled
+ * with copies. */
 struct slabs {
     double *values;
     int64_t count, d;

@@ -19,8 +19,8 @@
 enum {
     /* Rounding adds at most sqrt(d) / 2 <= 2048 to the length, so dot products fit 32 bits. */
     SKETCH_STEPS = INT16_MAX,
-    /* Arrays with a value for each row are padded to whole strips, which any vector width divides.
-     */
+    /* Arrays with a value for each row are padded to whole strips, which any vector
+     * width divides. */
     STRIP = 16
 };
 
