@@ -9,7 +9,10 @@ enum {
     /* The dense solver is the faster up to about this many vertices, and this many more for each
      * vector of a block. */
     DENSE_VERTICES = 40,
-    DENSE_VERTICES_PER_VECTOR = 8
+    DENSE_VERTICES_PER_VECTOR = 8,
+    /* What stalls the block solver is hard for ARPACK too. LAPACK is sure, and up to here takes
+     * seconds at most. */
+    RESCUED_DENSELY = 4000
 };
 
 clustr_status clu_total_mass(clustr_context *context, const struct eigenproblem *problem,
@@ -158,8 +161,10 @@ clustr_status clu_eigensolve(clustr_context *context, const struct eigenproblem 
     TRY(clu_progress(context, "finding eigenvectors", 0, 0));
     TRY(allocate_pairs(context, problem, pairs));
     TRY(attempt(context, problem, first_choice(problem), pairs, &stalled));
+    const int64_t rescuer =
+        problem->graph->total <= RESCUED_DENSELY ? CLUSTR_SOLVER_LAPACK : CLUSTR_SOLVER_ARPACK;
     if (stalled && problem->solver == CLUSTR_SOLVER_AUTO && fits_arpack(problem->graph))
-        TRY(attempt(context, problem, CLUSTR_SOLVER_ARPACK, pairs, &stalled));
+        TRY(attempt(context, problem, rescuer, pairs, &stalled));
     if (stalled)
         return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
                     "the eigensolver stalled after %" PRId64 " iterations, at a residual of %.3g",

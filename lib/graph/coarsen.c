@@ -129,7 +129,8 @@ struct matching {
 };
 
 /* Each vertex chooses the neighbour of its label with the most weight for its volume. A little
- * noise, the same from both ends, breaks ties. */
+ * noise, the same from both ends, breaks ties. A vertex whose strong edges all lead to other ranks
+ * chooses none. */
 static void choose_partners(void *argument, struct span span)
 {
     const struct matching *job = argument;
@@ -137,17 +138,22 @@ static void choose_partners(void *argument, struct span span)
     for (int64_t row = span.begin; row < span.end; row++) {
         int32_t choice = (int32_t)row;
         double best = 0;
+        double chosen = 0;
+        double abroad = 0;
         for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++) {
             const int32_t other = graph.columns[entry];
+            if (other >= graph.n)
+                abroad = MAX(abroad, weight_at(&graph, entry));
             if (other >= graph.n || other == row || job->labels[other] != job->labels[row])
                 continue;
             const uint64_t noise = ((uint64_t)(row * other + row + other) * job->seed) >> 54;
             const double merit =
                 weight_at(&graph, entry) * (double)(int32_t)(2048 + noise) / graph.volumes[other];
             choice = merit > best ? other : choice;
+            chosen = merit > best ? weight_at(&graph, entry) : chosen;
             best = MAX(best, merit);
         }
-        job->choices[row] = choice;
+        job->choices[row] = chosen >= STRONG * abroad ? choice : (int32_t)row;
     }
 }
 

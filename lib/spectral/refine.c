@@ -7,7 +7,7 @@
 
 enum {
     MAX_LEVELS = 40,
-    MAX_CYCLES = 4,
+    MAX_CYCLES = 12,
     /* Coarsening ends at this many vertices for each cluster. */
     COARSEST = 6
 };

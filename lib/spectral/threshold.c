@@ -1,5 +1,6 @@
 #include "spectral/threshold.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -34,20 +35,28 @@ static struct step add(struct step a, struct step b)
     return (struct step){a.across + b.across, a.leaving + b.leaving, a.volume + b.volume};
 }
 
+/* Each cluster's bins span its own values, as those of a light cluster can dwarf all others. */
 static clustr_status place_vertices(clustr_context *context, const struct scan *scan,
-                                    const double *vector, int64_t stride, const int32_t *labels)
+                                    const double *vector, int64_t stride, const int32_t *labels,
+                                    int64_t clusters)
 {
     const int64_t n = scan->graph->n;
-    double extremes[2] = {0, 0};
+    double(*extremes)[2]; /* minus the least, and the greatest */
+    ALLOCATE(context, extremes, clusters);
+    for (int64_t cluster = 0; cluster < clusters; cluster++)
+        extremes[cluster][0] = extremes[cluster][1] = -INFINITY;
     for (int64_t i = 0; i < n; i++) {
-        extremes[0] = MAX(extremes[0], -vector[i * stride]);
-        extremes[1] = MAX(extremes[1], vector[i * stride]);
+        extremes[labels[i]][0] = MAX(extremes[labels[i]][0], -vector[i * stride]);
+        extremes[labels[i]][1] = MAX(extremes[labels[i]][1], vector[i * stride]);
     }
-    TRY(clu_all_reduce_doubles(context, extremes, 2, CLUSTR_REDUCE_MAX));
-    const double scale = ((double)scan->bins - 0.5) / (extremes[0] + extremes[1]);
-    for (int64_t i = 0; i < n; i++)
+    TRY(clu_all_reduce_doubles(context, *extremes, 2 * clusters, CLUSTR_REDUCE_MAX));
+    for (int64_t i = 0; i < n; i++) {
+        const double *range = extremes[labels[i]];
+        const double share = (vector[i * stride] + range[0]) / (range[0] + range[1] + DBL_MIN);
         scan->places[i] =
-            labels[i] * (int32_t)scan->bins + (int32_t)((vector[i * stride] + extremes[0]) * scale);
+            labels[i] * (int32_t)scan->bins + (int32_t)(share * ((double)scan->bins - 0.5));
+    }
+    clu_free(context, extremes);
     return clu_graph_share(context, scan->graph, scan->places, sizeof *scan->places);
 }
 
@@ -135,7 +144,8 @@ clustr_status clu_split_by_thresholds(clustr_context *context, const struct grap
     for (int32_t clusters = 1; clusters < k && *complete; clusters++) {
         scan.bins = MAX(FEWEST_THRESHOLDS, MIN(THRESHOLDS, 8 * graph->total) / clusters);
         struct split split;
-        TRY(place_vertices(context, &scan, pairs->vectors + clusters - 1, pairs->stride, labels));
+        TRY(place_vertices(context, &scan, pairs->vectors + clusters - 1, pairs->stride, labels,
+                           clusters));
         TRY(find_split(context, &scan, clusters, &split));
         for (int64_t i = 0; i < graph->n; i++)
             if (labels[i] == split.cluster && scan.places[i] > split.last_place)
