@@ -83,6 +83,13 @@ static void a_mesh_whose_ids_have_no_locality(void **state)
     check_on_ranks(shuffled(sample, 2), 3, DEFAULTS, (int64_t[]){2, 3, 5, 0}, false);
 }
 
+static void a_mesh_with_weights_over_twelve_orders(void **state)
+{
+    (void)state;
+    check_on_ranks(shuffled(reweighted(lattice(170, 180), 1, 12), 1), 4, DEFAULTS,
+                   (int64_t[]){3, 0}, false);
+}
+
 static void a_graph_without_geometry(void **state)
 {
     (void)state;
@@ -206,6 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_graphs_give_the_serial_bits),
         cmocka_unit_test(a_mesh_whose_ids_have_no_locality),
+        cmocka_unit_test(a_mesh_with_weights_over_twelve_orders),
         cmocka_unit_test(a_graph_without_geometry),
         cmocka_unit_test(two_large_components),
         cmocka_unit_test(no_rank_holds_the_whole_of_a_large_graph),
