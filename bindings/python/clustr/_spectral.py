@@ -133,8 +133,8 @@ class SpectralClustering(Clusterer):
     its clusters; "auto" adds the mean degree. Without it, `refine` lowers the cut further after
     k-means on the embedding. `solver` may be "lapack", "arpack" or "block".
 
-    After fit() it has `labels_`, `eigenvalues_`, `embedding_`, `ncut_`, the eigensolver's `n_iter_`,
-    and `report_`, a dict of the rest of clustr_spectral_report.
+    After fit() it has `labels_`, `eigenvalues_`, `embedding_`, `ncut_`, the eigensolver's
+    `n_iter_`, and `report_`, a dict of the rest of clustr_spectral_report.
     """
 
     def __init__(
