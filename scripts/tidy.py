@@ -14,6 +14,9 @@ from pathlib import Path
 
 Entry = dict[str, str]
 
+# This version's MPI checker often crashes on requests that are kept in an array.
+TIDY = ["clang-tidy-14", "--quiet", "--checks=-clang-analyzer-optin.mpi.MPI-Checker"]
+
 
 def source_of(entry: Entry) -> Path:
     return Path(entry["directory"], entry["file"]).resolve()
@@ -33,7 +36,7 @@ def distinct_entries(build: Path, roots: list[Path]) -> list[Entry]:
 def is_clean(entry: Entry) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
-        command = ["clang-tidy-14", "--quiet", "-p", folder, str(source_of(entry))]
+        command = [*TIDY, "-p", folder, str(source_of(entry))]
         tidy = subprocess.run(command, capture_output=True, text=True, check=False)
     if tidy.returncode != 0:
         print(tidy.stdout or tidy.stderr, flush=True)
