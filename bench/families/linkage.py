@@ -101,6 +101,17 @@ CASES = [
     ),
     case("condensed 20k", condensed(20_000), {"fastcluster": fastcluster, "scipy": scipy}),
     by_metric("nci60_genes", inputs.real_points("nci60_genes"), "correlation"),
+    case("uniform 20kx1", inputs.uniform(20_000, 1), {"fastcluster": fastcluster}),
+    euclidean("uniform 3kx2", inputs.uniform(3_000, 2), 2),
+    euclidean("uniform 30kx7", inputs.uniform(30_000, 7), 7),
+    euclidean("500 clusters 10kx32", inputs.clustered(10_000, 32, 500), 32),
+    euclidean("uniform 5kx128", inputs.uniform(5_000, 128), 128),
+    euclidean("uniform 2kx1000", inputs.uniform(2_000, 1000), 1000),
+    case("condensed 2k", condensed(2_000), {"fastcluster": fastcluster, "scipy": scipy}),
+    by_metric("uniform 10kx3", inputs.uniform(10_000, 3), "cityblock"),
+    by_metric("clustered 5kx20", inputs.clustered(5_000, 20), "chebyshev"),
+    by_metric("embeddings 4kx384", inputs.embeddings(4_000, 384), "cosine"),
+    by_metric("digits", inputs.real_points("digits"), "hamming"),
 ]
 
 FAMILIES = [Family("linkage", "Single linkage", "tree weight", CASES)]
