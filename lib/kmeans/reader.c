@@ -114,13 +114,19 @@ clustr_status clu_read_centers(clustr_context *context, const char *name, const 
     return CLUSTR_OK;
 }
 
+void clu_slabs_fill(struct slabs slabs, const double *rows)
+{
+    for (int64_t first = 0; first < slabs.count; first += SLAB)
+        for (int64_t j = 0; j < slabs.d; j++)
+            for (int64_t row = first; row < first + SLAB; row++)
+                *slabs.values++ = rows[MIN(row, slabs.count - 1) * slabs.d + j];
+}
+
 clustr_status clu_slabs_create(clustr_context *context, const double *rows, int64_t count,
                                int64_t d, struct slabs *slabs)
 {
     *slabs = (struct slabs){NULL, count, d};
     ALLOCATE(context, slabs->values, round_up(count, SLAB) * d);
-    for (int64_t row = 0; row < round_up(count, SLAB); row++)
-        for (int64_t j = 0; j < d; j++)
-            slabs->values[slab_place(row, j, d)] = rows[MIN(row, count - 1) * d + j];
+    clu_slabs_fill(*slabs, rows);
     return CLUSTR_OK;
 }

@@ -70,7 +70,10 @@ clustr_status clu_read_centers(clustr_context *context, const char *name, const 
  * must stay as it is when it comes back. False for a centre of zeros. */
 bool clu_normalize(const struct reader *reader, double *center);
 
-/* Copies adjacent rows into slabs, in scratch. */
+/* Copies adjacent rows into slabs. */
+void clu_slabs_fill(struct slabs slabs, const double *rows);
+
+/* The same into new slabs, in scratch. */
 clustr_status clu_slabs_create(clustr_context *context, const double *rows, int64_t count,
                                int64_t d, struct slabs *slabs);
 

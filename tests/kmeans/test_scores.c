@@ -79,6 +79,36 @@ static void silhouette_by_its_definition(void **state)
     }
 }
 
+/* Enough rows for several bands, of one tile and of many, with clusters that straddle them. */
+static void silhouette_is_the_same_on_any_threads(void **state)
+{
+    (void)state;
+    const int64_t shapes[][2] = {{1100, 2}, {450, 130}, {300, 260}};
+    for (int shape = 0; shape < COUNT_OF(shapes); shape++) {
+        const int64_t n = shapes[shape][0];
+        const int64_t d = shapes[shape][1];
+        double *points = uniform_points((uint64_t)shape, n, d);
+        int64_t *labels = NEW(int64_t, n);
+        double *values = NEW(double, 2 * n);
+        for (int64_t i = 0; i < n; i++)
+            labels[i] = (int64_t)(points[i * d] * points[i * d] * CLUSTERS);
+        const clustr_matrix matrix = matrix_of(points, n, d);
+        for (int run = 0; run < 2; run++) {
+            clustr_context *context = new_context(1 + 2 * run, CLUSTR_ISA_BEST);
+            assert_ok(context, clustr_silhouette(context, &matrix, labels, CLUSTR_EUCLIDEAN,
+                                                 values + run * n, NULL));
+            clustr_context_destroy(context);
+        }
+        assert_memory_equal(values, values + n, (size_t)n * sizeof *values);
+        for (int64_t i = 0; i < n; i += 7)
+            assert_true(fabs(values[i] -
+                             plain_silhouette(points, labels, n, d, CLUSTR_EUCLIDEAN, i)) < 1e-11);
+        free(points);
+        free(labels);
+        free(values);
+    }
+}
+
 static double plain_rand(const int64_t *first, const int64_t *second, int64_t n)
 {
     double pairs[2][2] = {{0}};
@@ -150,6 +180,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(silhouette_by_its_definition),
+        cmocka_unit_test(silhouette_is_the_same_on_any_threads),
         cmocka_unit_test(rand_index_by_its_definition),
         cmocka_unit_test(bad_input_and_faults),
     };
