@@ -158,6 +158,16 @@ INLINE vreal look_up(const real *table, const int32_t *indices)
     return vector;
 }
 
+/* from[0], from[stride] and so on. */
+INLINE vreal load_strided(const real *from, int64_t stride)
+{
+    vreal vector;
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        vector[lane] = from[lane * stride];
+    return vector;
+}
+
 /* look_up() in a table of `size` entries, of which at least LANES may be read. */
 INLINE vreal look_up_among(const real *table, int64_t size, const lane_int *indices)
 {

@@ -1,5 +1,6 @@
 /* New points against centres that are already known. */
 #include "kmeans/assignment.h"
+#include "kmeans/direct.h"
 
 #include <clustr/kmeans.h>
 
@@ -38,7 +39,8 @@ static void measure_block(void *argument, struct span span)
     to_metric(&measuring->assignment->data->reader, distances, span.end - span.begin);
 }
 
-static clustr_status assign(clustr_context *context, const struct query *query, int64_t *labels)
+static clustr_status assign_by_sketches(clustr_context *context, const struct query *query,
+                                        int64_t *labels)
 {
     struct dataset data;
     double *centers;
@@ -52,6 +54,19 @@ static clustr_status assign(clustr_context *context, const struct query *query, 
     if (query->distances)
         TRY(clu_for_each_block(context, &data, read_time(&data), measure_block, &measuring));
     return clu_assignment_labels(context, &assignment, labels);
+}
+
+static clustr_status assign(clustr_context *context, const struct query *query, int64_t *labels)
+{
+    const int64_t k = query->centers.n;
+    if (!direct_is_faster(query->points.d, k))
+        return assign_by_sketches(context, query, labels);
+    struct reader reader;
+    double *centers;
+    TRY(clu_reader_open(context, "points", &query->points, query->metric, &reader));
+    TRY(clu_read_centers(context, "centers", &query->centers, &reader, &centers));
+    TRY(clu_progress(context, "assigning the points", 0, 1));
+    return clu_assign_directly(context, &reader, centers, k, labels, query->distances);
 }
 
 clustr_status clustr_kmeans_assign(clustr_context *context, const clustr_matrix *points,

@@ -2,6 +2,7 @@ sources += files(
   'assign.c',
   'assignment.c',
   'dataset.c',
+  'direct.c',
   'empty.c',
   'frame.c',
   'grouping.c',

@@ -79,6 +79,33 @@ static void bad_values_anywhere(void **state)
     }
 }
 
+/* With few centres and with many, which are searched in different ways. */
+static void bad_new_points_are_named(void **state)
+{
+    (void)state;
+    enum {
+        N = 300,
+        D = 3
+    };
+    const double bad[] = {NAN, -INFINITY, 1.0000001e300};
+    double *centers = uniform_points(2, N, D);
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    for (int row = 0; row < N; row += 13) {
+        double *points = uniform_points(1, N, D);
+        char words[40];
+        (void)snprintf(words, sizeof words, "in row %d, column %d", row, row % D);
+        points[row * D + row % D] = bad[row % 3];
+        const clustr_matrix matrix = matrix_of(points, N, D);
+        const clustr_matrix some = matrix_of(centers, row % 2 ? N : 2, D);
+        assert_fails(context,
+                     clustr_kmeans_assign(context, &matrix, &some, CLUSTR_EUCLIDEAN, NULL, NULL),
+                     CLUSTR_INVALID, words);
+        free(points);
+    }
+    clustr_context_destroy(context);
+    free(centers);
+}
+
 static void bad_queries(void **state)
 {
     (void)state;
@@ -161,6 +188,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bad_arguments),
         cmocka_unit_test(bad_values_anywhere),
+        cmocka_unit_test(bad_new_points_are_named),
         cmocka_unit_test(bad_queries),
         cmocka_unit_test(ranks_fail_together),
     };

@@ -4,6 +4,8 @@
 #include "kernels/canonical.h"
 #include "kernels/simd.h"
 
+#include <float.h>
+
 /* Adds a term to the unevaluated sum high + low (Knuth's two-sum). */
 INLINE void add_exactly(double term, double *high, double *low)
 {
@@ -110,6 +112,42 @@ static void nearest_two(const double *slab, int64_t d, const double *centers, co
     WITH_COLUMNS(d, nearest_lanes, slab, centers, order, count, nearest);
 }
 
+/* The lanes whose square is too small or large for canonical_distance() to trust, or is NaN. */
+INLINE unsigned out_of_range(vreal squares)
+{
+    return ~(lanes_at_most(splat(0x1p-900), squares) & lanes_at_most(squares, splat(DBL_MAX))) &
+           ((1U << LANES) - 1);
+}
+
+INLINE bool nearest_rows(int64_t d, const double *rows, int64_t count, const double *centers,
+                         int64_t k, double *least, int64_t *labels)
+{
+    unsigned odd = 0;
+    for (int64_t row = 0; row < count; row += LANES) {
+        double slab[MAX_SHORT_COLUMNS * SLAB];
+        for (int64_t j = 0; j < d; j++)
+            store(slab + j * SLAB, load_strided(rows + row * d + j, d));
+        vreal first = splat(INFINITY);
+        vint label = {0};
+        for (int64_t center = 0; center < k; center++) {
+            vreal squares[TILE_ROWS];
+            tile_squares(1, centers + center * d, d, slab, squares);
+            label = if_less_int(squares[0], first, splat_int(center), label);
+            first = minimum(first, squares[0]);
+        }
+        store(least + row, first);
+        store_ints(labels + row, label);
+        odd |= out_of_range(first);
+    }
+    return odd == 0;
+}
+
+static bool nearest(const double *rows, int64_t count, int64_t d, const double *centers, int64_t k,
+                    double *squares, int64_t *labels)
+{
+    return WITH_COLUMNS(d, nearest_rows, rows, count, centers, k, squares, labels);
+}
+
 /* For the lanes whose square was zero or out of range. */
 static __attribute__((noinline)) vreal mend(vreal roots, unsigned lanes, const double *row,
                                             int64_t d, const double *others, double *buffer)
@@ -128,8 +166,7 @@ INLINE void store_roots(vreal squares, const double *row, struct slabs others, i
                         double *out, double *buffer)
 {
     vreal roots = square_root(squares);
-    const unsigned odd =
-        lanes_at_most(squares, splat(0x1p-900)) | lanes_at_most(splat(INFINITY), squares);
+    const unsigned odd = out_of_range(squares);
     if (odd)
         roots =
             mend(roots, odd, row, others.d, others.values + slab_place(first, 0, others.d), buffer);
@@ -214,4 +251,5 @@ static void fused_distances(const double *rows, int64_t count, struct slabs othe
     distances(rows + tiled * others.d, count - tiled, others, out + tiled * others.count, buffer);
 }
 
-const struct dense_kernels KERNEL_TABLE(dense) = {mean, nearest_two, distances, fused_distances};
+const struct dense_kernels KERNEL_TABLE(dense) = {mean, nearest_two, nearest, distances,
+                                                  fused_distances};

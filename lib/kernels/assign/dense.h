@@ -5,8 +5,11 @@
 #include "kernels/assign/grid.h"
 #include "kernels/dispatch.h"
 
+#include <stdbool.h>
+
 enum {
-    SLAB = 8
+    SLAB = 8,
+    MAX_SHORT_COLUMNS = 64 /* see nearest() */
 };
 
 /* Rows in slabs: value j of row i is at slab_place(i, j, d). The last slab is filled
@@ -35,6 +38,11 @@ struct dense_kernels {
     /* By canonical_scaled_square() at scale 1, from one slab to the `count` centres in `order`. */
     void (*nearest_two)(const double *slab, int64_t d, const double *centers, const int32_t *order,
                         int64_t count, struct nearest_two *nearest);
+    /* The same squares, from each of `count` adjacent rows of up to MAX_SHORT_COLUMNS to k centres:
+     * the least, and the first centre that has it. All three arrays hold whole slabs. True only
+     * if each least square is in the range that needs no scaling. */
+    bool (*nearest)(const double *rows, int64_t count, int64_t d, const double *centers, int64_t k,
+                    double *squares, int64_t *labels);
     /* canonical_distance() from each of `count` adjacent rows to each of the others, as `count`
      * rows of `out`. `buffer` has room for d doubles. */
     void (*distances)(const double *rows, int64_t count, struct slabs others, double *out,
