@@ -158,34 +158,38 @@ INLINE vreal take_keys(const struct sieve *sieve, struct open_rows *open, int64_
     return at_least(first, load(sieve->block.rows.lengths + open->first), sieve->margins);
 }
 
-/* The least key wins if its upper bound is below all lower bounds. */
+/* The least key wins if the upper bound on the nearest centre is below all lower bounds. A row that
+ * is not open keeps its centre, and tightens its bounds if the keys agree. */
 static void conclude(const struct sieve *sieve, const struct open_rows *open)
 {
     const int32_t row = open->first;
     const struct bounds bounds = sieve->bounds;
     const vreal lengths = load(sieve->block.rows.lengths + row);
-    const vreal upper = if_less(open->reach, splat(0), load(bounds.upper + row),
-                                at_most(open->best, lengths, sieve->margins));
+    const vreal upper =
+        minimum(load(bounds.upper + row), at_most(open->best, lengths, sieve->margins));
     const vreal runner_up = at_least(open->runner_up, lengths, sieve->margins);
-    const vint best_group = if_less_int(open->reach, splat(0), splat_int(-1), open->best_group);
+    const vint slots = open->best_group * (int32_t)sieve->panel->group_size +
+                       ((vint)open->best & sieve->margins.index_mask);
+    const vint moved = slots != load_ints(bounds.slots + row);
+    const vint best_group =
+        if_less_int(open->reach, splat(0), open->best_group | moved, open->best_group);
     vreal least = splat(INFINITY);
     float *place = lower_of(sieve, row, 0);
     for (int32_t group = 0, groups = (int32_t)sieve->panel->groups; group < groups;
          group++, place += STRIP) {
         const vint won = best_group == group;
-        const vreal lower = (vreal)((won & (vint)runner_up) | (~won & (vint)load(place)));
+        const vreal lower = maximum(load(place), (vreal)(won & (vint)runner_up));
         store(place, lower);
         least = minimum(least, lower);
     }
-    const vint slots = open->best_group * (int32_t)sieve->panel->group_size +
-                       ((vint)open->best & sieve->margins.index_mask);
     const unsigned scanned = lanes_at_most(splat(0), open->reach);
     const unsigned doubtful = scanned & lanes_at_most(least, upper);
-    const unsigned changed = scanned & lanes_where(slots != load_ints(bounds.slots + row));
+    const unsigned changed = scanned & lanes_where(moved);
     store(bounds.upper + row, upper);
     store_ints(sieve->verdicts->slots + row, slots);
     add_rows(&sieve->verdicts->movers, changed & ~doubtful, row);
-    add_rows(&sieve->verdicts->doubtful, doubtful, row);
+    if (doubtful)
+        add_rows(&sieve->verdicts->doubtful, doubtful, row);
 }
 
 /* Packs a tile of crowded vectors once, and scans every group for it. A row that is not open keeps
@@ -265,7 +269,8 @@ static void search_group(struct sieve *sieve, int64_t group, struct keys *keys)
         const vreal first =
             if_less(open->reach, bound, splat(SKETCH_FAR), load(keys->first + open->first));
         const vreal lower = take_keys(sieve, open, group, first, load(keys->second + open->first));
-        store(lower_of(sieve, open->first, group), if_less(open->reach, bound, bound, lower));
+        float *place = lower_of(sieve, open->first, group);
+        store(place, if_less(open->reach, bound, load(place), lower));
     }
 }
 
