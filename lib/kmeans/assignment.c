@@ -4,10 +4,17 @@
 #include "kmeans/grouping.h"
 #include "kmeans/referee.h"
 
-/* A worker's scratch for one block. */
+enum {
+    /* Moves wait until their rows have so many values in all, so that those can be fetched from
+     * memory together. More leave more to one thread at the end of a pass. */
+    WAITING_VALUES = 1024
+};
+
+/* A worker's scratch. */
 struct desk {
     _Alignas(CACHE_LINE) struct verdicts verdicts;
-    struct move moves[BLOCK_ROWS];
+    struct move moves[WAITING_VALUES + BLOCK_ROWS];
+    int64_t waiting;
     int64_t scans;
 };
 
@@ -155,6 +162,14 @@ struct updating {
     const struct sums *sums;
 };
 
+static void make_moves(const struct updating *updating, int64_t worker)
+{
+    struct desk *desk = &updating->assignment->desks[worker];
+    if (updating->sums)
+        clu_sums_move(updating->sums, worker, desk->moves, desk->waiting);
+    desk->waiting = 0;
+}
+
 static void update_block(void *argument, struct span span)
 {
     const struct updating *updating = argument;
@@ -170,10 +185,10 @@ static void update_block(void *argument, struct span span)
         clu_settle_doubts(assignment, span, verdicts);
     desk->scans += verdicts->scans;
 
-    int64_t count = 0;
-    for (; count < verdicts->movers.count; count++) {
-        const int32_t row = verdicts->movers.rows[count];
-        desk->moves[count] = relabel(assignment, first + row, verdicts->slots[row]);
+    int64_t count = desk->waiting;
+    for (int64_t i = 0; i < verdicts->movers.count; i++) {
+        const int32_t row = verdicts->movers.rows[i];
+        desk->moves[count++] = relabel(assignment, first + row, verdicts->slots[row]);
     }
     for (int64_t i = 0; i < verdicts->doubtful.count; i++) {
         const int32_t row = verdicts->doubtful.rows[i];
@@ -181,8 +196,9 @@ static void update_block(void *argument, struct span span)
         desk->moves[count] = move;
         count += move.from != move.to;
     }
-    if (updating->sums)
-        clu_sums_move(updating->sums, span.worker, desk->moves, count);
+    desk->waiting = count;
+    if (count * data->d >= WAITING_VALUES)
+        make_moves(updating, span.worker);
 }
 
 clustr_status clu_assignment_update(clustr_context *context, struct assignment *assignment,
@@ -193,9 +209,11 @@ clustr_status clu_assignment_update(clustr_context *context, struct assignment *
     const double work = scan_time(data, assignment->k) + read_time(data);
     struct updating updating = {assignment, sums};
     for (int64_t worker = 0; worker < context->workers; worker++)
-        assignment->desks[worker].scans = 0;
+        assignment->desks[worker].scans = assignment->desks[worker].waiting = 0;
     TRY(clu_for_each_block(context, data, 0.5 + groups / 4 + assignment->effort * work,
                            update_block, &updating));
+    for (int64_t worker = 0; worker < context->workers; worker++)
+        make_moves(&updating, worker);
     /* A floor keeps the spans short enough for a pass that turns out to be much harder. */
     assignment->effort = 1.0 / 32;
     for (int64_t worker = 0; worker < context->workers; worker++)

@@ -95,7 +95,7 @@ INLINE void prefetch_row(int64_t d, const struct source *source, int64_t row)
 /* How many rows ahead to prefetch. */
 INLINE int64_t lead_for(int64_t d)
 {
-    return d > 128 ? 1 : d > 32 ? 4 : 16;
+    return d > 128 ? 1 : d > 32 ? 4 : d > 8 ? 16 : 48;
 }
 
 /* Returns whether all values are below 2^1000. */
