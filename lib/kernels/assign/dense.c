@@ -54,9 +54,12 @@ enum {
     TILE_ROWS = VECTOR_REGISTERS / (CANONICAL_STRIPES + 2)
 };
 
-INLINE vreal add_square(vreal sum, double value, const double *others)
+/* A product with -1 is exact, so the bits are the same either way. Where adders and multipliers are
+ * separate units, taking turns keeps both busy. */
+INLINE vreal add_square(vreal sum, double value, const double *others, bool by_multiplier)
 {
-    const vreal difference = value - load(others);
+    const vreal difference =
+        by_multiplier ? multiply_add(load(others), splat(-1), splat(value)) : value - load(others);
     return sum + difference * difference;
 }
 
@@ -72,7 +75,7 @@ INLINE void tile_squares(int height, const double *rows, int64_t d, const double
             UNROLL
             for (int i = 0; i < height; i++)
                 s[i][stripe] = add_square(s[i][stripe], rows[i * d + j + stripe],
-                                          others + (j + stripe) * SLAB);
+                                          others + (j + stripe) * SLAB, stripe % 2);
         }
     }
     UNROLL
@@ -82,7 +85,7 @@ INLINE void tile_squares(int height, const double *rows, int64_t d, const double
     for (; j < d; j++) {
         UNROLL
         for (int i = 0; i < height; i++)
-            squares[i] = add_square(squares[i], rows[i * d + j], others + j * SLAB);
+            squares[i] = add_square(squares[i], rows[i * d + j], others + j * SLAB, false);
     }
 }
 
