@@ -26,34 +26,50 @@ static clustr_status import_query(clustr_context *context, const clustr_matrix *
     return CLUSTR_OK;
 }
 
-struct measuring {
-    const struct assignment *assignment;
+struct streaming {
+    struct dataset stream;
+    struct assignment assignment;
+    int64_t *labels;
     double *distances;
+    bool *suspect; /* for each worker, whether it saw a value that may be bad */
 };
 
-static void measure_block(void *argument, struct span span)
+static void assign_block(void *argument, struct span block)
 {
-    const struct measuring *measuring = argument;
-    double *distances = measuring->distances + span.begin;
-    clu_assignment_distances(measuring->assignment, span, distances);
-    to_metric(&measuring->assignment->data->reader, distances, span.end - span.begin);
+    const struct streaming *streaming = argument;
+    const struct dataset window = clu_dataset_window(&streaming->stream, block);
+    if (window.values.greatest >= upper_bits(MAX_MAGNITUDE))
+        streaming->suspect[block.worker] = true;
+    if (window.values.greatest > upper_bits(MAX_MAGNITUDE))
+        return;
+    const struct assignment part =
+        clu_assignment_window(&streaming->assignment, &window, block.worker);
+    for (int64_t row = 0; streaming->labels && row < window.n; row++)
+        streaming->labels[block.begin + row] = label_of(&part, row);
+    if (streaming->distances) {
+        double *distances = streaming->distances + block.begin;
+        clu_assignment_distances(&part, (struct span){0, window.n, 0, block.worker}, distances);
+        to_metric(&window.reader, distances, window.n);
+    }
 }
 
 static clustr_status assign_by_sketches(clustr_context *context, const struct query *query,
                                         int64_t *labels)
 {
-    struct dataset data;
+    const int64_t k = query->centers.n;
+    struct streaming streaming = {.labels = labels, .distances = query->distances};
+    struct dataset *stream = &streaming.stream;
     double *centers;
-    struct assignment assignment;
-    TRY(clu_dataset_create(context, &query->points, query->metric, NULL, query->centers.n, &data));
-    TRY(clu_read_centers(context, "centers", &query->centers, &data.reader, &centers));
+    TRY(clu_dataset_stream(context, &query->points, query->metric, k, stream));
+    TRY(clu_read_centers(context, "centers", &query->centers, &stream->reader, &centers));
+    TRY(clu_assignment_create(context, stream, centers, k, false, &streaming.assignment));
+    ALLOCATE_ZEROS(context, streaming.suspect, context->workers);
     TRY(clu_progress(context, "assigning the points", 0, 1));
-    TRY(clu_assignment_create(context, &data, centers, query->centers.n, false, &assignment));
-    TRY(clu_assignment_update(context, &assignment, NULL));
-    struct measuring measuring = {&assignment, query->distances};
-    if (query->distances)
-        TRY(clu_for_each_block(context, &data, read_time(&data), measure_block, &measuring));
-    return clu_assignment_labels(context, &assignment, labels);
+    struct dataset all = *stream;
+    all.n = query->points.n;
+    TRY(clu_for_each_block(context, &all, 3 * read_time(stream) + scan_time(stream, k),
+                           assign_block, &streaming));
+    return clu_reader_check_if(context, &stream->reader, streaming.suspect);
 }
 
 static clustr_status assign(clustr_context *context, const struct query *query, int64_t *labels)

@@ -222,6 +222,20 @@ clustr_status clu_assignment_update(clustr_context *context, struct assignment *
     return CLUSTR_OK;
 }
 
+struct assignment clu_assignment_window(const struct assignment *assignment,
+                                        const struct dataset *window, int64_t worker)
+{
+    const struct span all = {0, window->n, 0, worker};
+    struct assignment part = *assignment;
+    part.data = window;
+    part.bounds = bounds_from(assignment->bounds, assignment->panel.groups,
+                              place_in_stream(assignment->data, worker));
+    part.desks[worker].scans = part.desks[worker].waiting = 0;
+    reset_block(&part, all);
+    update_block(&(struct updating){&part, NULL}, all);
+    return part;
+}
+
 void clu_assignment_force(const struct assignment *assignment, const struct sums *sums, int32_t row,
                           int32_t slot)
 {

@@ -43,6 +43,11 @@ clustr_status clu_assignment_move(clustr_context *context, struct assignment *as
 clustr_status clu_assignment_update(clustr_context *context, struct assignment *assignment,
                                     const struct sums *sums);
 
+/* For an assignment that was made on a stream: the same centres, and the nearest of them for each
+ * row of a worker's window. */
+struct assignment clu_assignment_window(const struct assignment *assignment,
+                                        const struct dataset *window, int64_t worker);
+
 /* Puts a row in the cluster of a slot, until the next update. */
 void clu_assignment_force(const struct assignment *assignment, const struct sums *sums, int32_t row,
                           int32_t slot);

@@ -17,11 +17,6 @@ enum {
 /* The most products for one block, which bounds how long a cancel can take. */
 static const double BLOCK_PRODUCTS = 2e9;
 
-static uint32_t upper_bits(double magnitude)
-{
-    return (uint32_t)(double_to_ordered(magnitude) >> 32);
-}
-
 static clustr_status import_weights(clustr_context *context, const double *weights,
                                     struct dataset *data)
 {
@@ -51,15 +46,20 @@ static clustr_status import_weights(clustr_context *context, const double *weigh
     return CLUSTR_OK;
 }
 
+static void pad_lengths(struct sketches sketches, int64_t count)
+{
+    for (int64_t row = count; row % STRIP != 0; row++)
+        sketches.lengths[row] = 0;
+}
+
 static clustr_status create_sketches(clustr_context *context, int64_t count, int64_t d,
                                      struct sketches *sketches)
 {
-    sketches->width = FIRST_PAIR_WORD + divide_up(d, 2);
+    sketches->width = sketch_width(d);
     ALLOCATE(context, sketches->words, count * sketches->width + SPARE_WORDS);
     ALLOCATE(context, sketches->lengths, round_up(count, STRIP));
     memset(sketches->words + count * sketches->width, 0, SPARE_WORDS * sizeof(union word));
-    for (int64_t row = count; row % STRIP != 0; row++)
-        sketches->lengths[row] = 0;
+    pad_lengths(*sketches, count);
     return CLUSTR_OK;
 }
 
@@ -108,8 +108,10 @@ static int64_t block_size(const clustr_context *context, const struct view *poin
     return round_up(MIN(MAX(MIN(prompt, shared), MIN_BLOCK_ROWS), BLOCK_ROWS), MAX_TILE_ROWS);
 }
 
-clustr_status clu_dataset_create(clustr_context *context, const struct view *points, int64_t metric,
-                                 const double *weights, int64_t k, struct dataset *data)
+/* All but the sketches. */
+static clustr_status open_dataset(clustr_context *context, const struct view *points,
+                                  int64_t metric, const double *weights, int64_t k,
+                                  struct dataset *data)
 {
     *data = (struct dataset){.n = points->n,
                              .d = points->d,
@@ -122,9 +124,40 @@ clustr_status clu_dataset_create(clustr_context *context, const struct view *poi
     TRY(import_weights(context, weights, data));
     TRY(clu_fit_frame(context, &data->reader, data->weighted, &data->frame));
     data->cost_scale = abs(ilogb(data->frame.scale)) > MODERATE_EXPONENT ? data->frame.scale : 1;
-    TRY(sketch_points(context, data));
-    ALLOCATE(context, data->rooms, context->workers * room_bytes(data->sketches.width));
+    ALLOCATE(context, data->rooms, context->workers * room_bytes(sketch_width(data->d)));
     return CLUSTR_OK;
+}
+
+clustr_status clu_dataset_create(clustr_context *context, const struct view *points, int64_t metric,
+                                 const double *weights, int64_t k, struct dataset *data)
+{
+    TRY(open_dataset(context, points, metric, weights, k, data));
+    return sketch_points(context, data);
+}
+
+clustr_status clu_dataset_stream(clustr_context *context, const struct view *points, int64_t metric,
+                                 int64_t k, struct dataset *stream)
+{
+    TRY(open_dataset(context, points, metric, NULL, k, stream));
+    stream->n = place_in_stream(stream, context->workers);
+    return create_sketches(context, stream->n, stream->d, &stream->sketches);
+}
+
+struct dataset clu_dataset_window(const struct dataset *stream, struct span block)
+{
+    struct dataset window = *stream;
+    struct reader *reader = &window.reader;
+    window.n = block.end - block.begin;
+    window.sketches = sketches_from(stream->sketches, place_in_stream(stream, block.worker));
+    window.values = NO_MAGNITUDES;
+    reader->source.data = (const char *)reader->source.data +
+                          block.begin * reader->source.row_stride * value_bytes(reader);
+    if (reader->source.lengths)
+        reader->source.lengths += block.begin;
+    reader->kernels->sketch(&reader->source, 0, window.n, window.frame, window.sketches,
+                            &window.values, buffer_of(reader, block.worker));
+    pad_lengths(window.sketches, window.n);
+    return window;
 }
 
 clustr_status clu_panel_create(clustr_context *context, const struct dataset *data, int64_t slots,

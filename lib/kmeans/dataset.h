@@ -5,6 +5,12 @@
 #include "kernels/assign/filter.h"
 #include "kmeans/reader.h"
 
+/* The upper half of a magnitude's bits, as in struct magnitudes. */
+static inline uint32_t upper_bits(double magnitude)
+{
+    return (uint32_t)(double_to_ordered(magnitude) >> 32);
+}
+
 struct dataset {
     struct reader reader;
     int64_t n, d; /* this rank's rows, and the columns */
@@ -26,6 +32,21 @@ struct dataset {
 /* `weights` may be NULL. `k` is about how many centres the rows will meet. */
 clustr_status clu_dataset_create(clustr_context *context, const struct view *points, int64_t metric,
                                  const double *weights, int64_t k, struct dataset *data);
+
+/* For a single pass, in which each worker sketches one block at a time and uses it while it is in
+ * the cache. No row is checked yet, and `n` is only how many there is room for. */
+clustr_status clu_dataset_stream(clustr_context *context, const struct view *points, int64_t metric,
+                                 int64_t k, struct dataset *stream);
+
+/* Where a worker's room in a stream starts. Kernels read a little past a block, hence the gap. */
+static inline int64_t place_in_stream(const struct dataset *stream, int64_t worker)
+{
+    return worker * (round_up(MIN(stream->block, stream->reader.view.n), STRIP) + STRIP);
+}
+
+/* One block of a stream, as a dataset whose rows are numbered from 0. If its `values` are past
+ * MAX_MAGNITUDE, sketches may be missing. */
+struct dataset clu_dataset_window(const struct dataset *stream, struct span block);
 
 /* Runs `task` on each block of rows. `nanoseconds` is about what a row takes. A span's `index` is
  * the number of its block. */

@@ -92,8 +92,5 @@ clustr_status clu_assign_directly(clustr_context *context, const struct reader *
     ALLOCATE_ZEROS(context, direct.suspect, context->workers);
     TRY(clu_parallel(context, reader->view.n, BATCH_ROWS * grain_for(batch_time), assign_rows,
                      &direct));
-    for (int64_t worker = 0; worker < context->workers; worker++)
-        if (direct.suspect[worker])
-            return clu_reader_check(context, reader);
-    return CLUSTR_OK;
+    return clu_reader_check_if(context, reader, direct.suspect);
 }

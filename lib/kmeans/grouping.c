@@ -17,9 +17,8 @@ enum {
 
 int64_t clu_group_size(const struct dataset *data, int64_t k, bool lasting)
 {
-    const int64_t element =
-        data->reader.view.type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
-    const int64_t spare = SPARE_BYTES + (element - (int64_t)sizeof(int16_t)) * data->d;
+    const int64_t spare =
+        SPARE_BYTES + (value_bytes(&data->reader) - (int64_t)sizeof(int16_t)) * data->d;
     const int64_t most = MIN((lasting ? spare : SPARE_BYTES) / (int64_t)sizeof(float), MAX_GROUPS);
     const int64_t least =
         lasting ? MAX(GROUP_WORK / (data->d / 2 + CENTER_OVERHEAD), MIN_GROUP) : PASSING_GROUP;

@@ -76,6 +76,15 @@ clustr_status clu_reader_check(clustr_context *context, const struct reader *rea
     return check_values(context, reader->name, &reader->view);
 }
 
+clustr_status clu_reader_check_if(clustr_context *context, const struct reader *reader,
+                                  const bool *suspect)
+{
+    for (int64_t worker = 0; worker < context->workers; worker++)
+        if (suspect[worker])
+            return clu_reader_check(context, reader);
+    return CLUSTR_OK;
+}
+
 /* The bits of a row, plus zeros from the other ranks. */
 clustr_status clu_reader_share(clustr_context *context, const struct reader *reader,
                                const int32_t *rows, int64_t count, double *out)

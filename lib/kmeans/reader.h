@@ -34,12 +34,21 @@ static inline double *buffer_of(const struct reader *reader, int64_t worker)
     return reader->buffers + worker * buffer_size(reader->view.d);
 }
 
+static inline int64_t value_bytes(const struct reader *reader)
+{
+    return reader->view.type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
+}
+
 /* Checks the metric, and under CLUSTR_COSINE the rows. Other values are not read yet. */
 clustr_status clu_reader_open(clustr_context *context, const char *name, const struct view *view,
                               int64_t metric, struct reader *reader);
 
 /* Fails, naming the first value that is not finite or is too large. */
 clustr_status clu_reader_check(clustr_context *context, const struct reader *reader);
+
+/* The same, if any of the workers has set its flag. */
+clustr_status clu_reader_check_if(clustr_context *context, const struct reader *reader,
+                                  const bool *suspect);
 
 /* Gives every rank `count` rows. Each row must be named in `rows` by just one rank, under its own
  * numbering, and be -1 on the others. */

@@ -134,6 +134,47 @@ static void any_layout(void **state)
     free(points);
 }
 
+/* Many blocks pass through each worker's room, with few centres and with several groups of them.
+ * The rows are float32, last first. */
+static void new_points_get_the_labels_of_the_fit(void **state)
+{
+    (void)state;
+    enum {
+        N = 9001,
+        D = 14
+    };
+    double *points = awkward_points(NEAR_TIES, 5, N, D);
+    for (int64_t i = 0; i < N; i++)
+        points[i * D] += 100; /* no row is zero */
+    float *floats = round_to_float(points, N * D);
+    int64_t *labels = NEW(int64_t, N);
+    double *distances = NEW(double, N);
+    const clustr_matrix matrix =
+        CLUSTR_INIT(clustr_matrix, .data = floats + (N - 1) * D, .rows = N, .columns = D,
+                    .type = CLUSTR_FLOAT32, .row_stride = -D);
+    for (int run = 0; run < 4; run++) {
+        const int64_t k = run < 2 ? 5 : 400;
+        const int64_t metric = run % 2 ? CLUSTR_COSINE : CLUSTR_EUCLIDEAN;
+        clustr_context *context = new_context(3, CLUSTR_ISA_BEST);
+        const struct fit fit =
+            fit_points(context, matrix, k, OPTIONS(.metric = metric, .max_steps = 2));
+        const clustr_matrix centers = matrix_of(fit.centers, k, D);
+        assert_ok(context,
+                  clustr_kmeans_assign(context, &matrix, &centers, metric, labels, distances));
+        assert_memory_equal(labels, fit.labels, N * sizeof *labels);
+        double inertia = 0;
+        for (int64_t i = 0; i < N; i++)
+            inertia += metric == CLUSTR_COSINE ? distances[i] : distances[i] * distances[i];
+        assert_close(inertia, fit.report.inertia, 1e-11);
+        clustr_context_destroy(context);
+        free_fit(fit);
+    }
+    free(points);
+    free(floats);
+    free(labels);
+    free(distances);
+}
+
 static clustr_status call_everything(clustr_context *context, void *argument)
 {
     const struct job *job = argument;
@@ -143,6 +184,9 @@ static clustr_status call_everything(clustr_context *context, void *argument)
     double *distances = NEW(double, fit->n);
     clustr_status status =
         clustr_kmeans_assign(context, &points, &centers, CLUSTR_COSINE, fit->labels, distances);
+    if (status == CLUSTR_OK)
+        status =
+            clustr_kmeans_assign(context, &points, &points, CLUSTR_EUCLIDEAN, fit->labels, NULL);
     if (status == CLUSTR_OK)
         status = clustr_kmeans_distances(context, &points, &centers, CLUSTR_EUCLIDEAN, distances);
     free(distances);
@@ -226,6 +270,7 @@ int main(void)
         cmocka_unit_test(a_lattice_full_of_ties),
         cmocka_unit_test(every_option_on_awkward_data),
         cmocka_unit_test(any_layout),
+        cmocka_unit_test(new_points_get_the_labels_of_the_fit),
         cmocka_unit_test(failed_allocations_and_cancels),
         cmocka_unit_test(ranks_send_no_points),
         cmocka_unit_test(memory_is_linear),

@@ -176,7 +176,7 @@ INLINE void sketch_batch(int64_t d, const double *rows, int64_t count, struct fr
                          struct sketches out)
 {
     const double tiny = 0x1p-200; /* which saves a test for zero */
-    const int64_t width = FIRST_PAIR_WORD + (d + 1) / 2;
+    const int64_t width = sketch_width(d);
     union word *restrict words = out.words;
     double lengths[SKETCH_BATCH];
     double scales[SKETCH_BATCH];

@@ -51,6 +51,11 @@ enum {
     SPARE_WORDS = 3 /* that may be read after the last sketch */
 };
 
+static inline int64_t sketch_width(int64_t d)
+{
+    return FIRST_PAIR_WORD + (d + 1) / 2;
+}
+
 struct sketches {
     int64_t width; /* in words */
     union word *words;
