@@ -14,8 +14,7 @@ from pathlib import Path
 
 Entry = dict[str, str]
 
-# This version's MPI checker often crashes on requests that are kept in an array.
-TIDY = ["clang-tidy-14", "--quiet", "--checks=-clang-analyzer-optin.mpi.MPI-Checker"]
+TIDY = ["clang-tidy-14", "--quiet"]
 
 
 def source_of(entry: Entry) -> Path:

@@ -78,8 +78,6 @@ static void abandon(struct channel *channel, int posted)
 }
 
 /* The checker cannot follow requests through an array. */
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
-
 /* Point to point, in rounds of one message a peer. Unlike MPI_Alltoallv, this needs no agreement on
  * the number of rounds, and costs nothing for the peers that a halo exchange leaves out. */
 static int exchange(struct channel *channel, struct parts sent, struct parts received)
@@ -122,8 +120,6 @@ static int32_t all_gather(void *user, const void *send, void *receive, const int
     return MPI_Allgatherv(send, channel->counts[channel->rank], MPI_BYTE, receive, channel->counts,
                           channel->offsets, MPI_BYTE, channel->comm);
 }
-
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 /* A garbage collector may get to a context only after MPI_Finalize. */
 static void release(void *user)
