@@ -11,48 +11,61 @@
 #include <math.h>
 
 enum {
-    /* How many edges ahead their ends are fetched; their parents follow at half that. */
-    LOOKAHEAD = 32,
+    /* How many edges ahead their ends are first fetched. */
+    LOOKAHEAD = 48,
     EDGES_PER_HEARTBEAT = 1 << 16
 };
 
 struct merger {
+    const struct forest *forest;
     int64_t n;
     int32_t *sets;
-    uint32_t *clusters; /* the number of the cluster under each root that has merged */
+    uint32_t *clusters; /* the number of the cluster under each root */
     double *linkage;
     int64_t rows;
 };
 
-static double cluster_of(const struct merger *merger, int32_t root)
-{
-    return sets_size(merger->sets, root) > 1 ? merger->clusters[root] : (uint32_t)root;
-}
-
-static int32_t merge(struct merger *merger, int32_t a, int32_t b, double height)
+static inline void merge(struct merger *merger, int32_t a, int32_t b)
 {
     double *row = merger->linkage + ROW_LENGTH * merger->rows;
-    const double first = cluster_of(merger, a);
-    const double second = cluster_of(merger, b);
+    const double first = merger->clusters[a];
+    const double second = merger->clusters[b];
     const int32_t root = sets_join(merger->sets, a, b);
     row[LEFT] = MIN(first, second);
     row[RIGHT] = MAX(first, second);
-    row[HEIGHT] = height;
     row[SIZE] = sets_size(merger->sets, root);
     merger->clusters[root] = (uint32_t)(merger->n + merger->rows++);
-    return root;
 }
 
-static void fetch_ahead(const struct merger *merger, const struct keyed *edges)
+static int32_t step_up(const struct merger *merger, int32_t item)
 {
-    const int32_t far[2] = {edge_u(edges[LOOKAHEAD]), edge_v(edges[LOOKAHEAD])};
-    const int32_t near[2] = {edge_u(edges[LOOKAHEAD / 2]), edge_v(edges[LOOKAHEAD / 2])};
-    for (int end = 0; end < 2; end++) {
-        __builtin_prefetch(&merger->sets[far[end]]);
-        const int32_t above = merger->sets[near[end]] < 0 ? near[end] : merger->sets[near[end]];
-        __builtin_prefetch(&merger->sets[above]);
-        __builtin_prefetch(&merger->clusters[above]);
+    const int32_t parent = merger->sets[item];
+    return parent + ((item - parent) & (parent >> 31));
+}
+
+/* Each of three edges ahead takes one more step towards its roots than the one beyond it. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct merger *merger,
+                                                              const struct keyed *edges)
+{
+    for (int steps = 0; steps < 3; steps++) {
+        const struct keyed edge = edges[LOOKAHEAD - steps * (LOOKAHEAD / 3)];
+        int32_t ends[2] = {edge_u(edge), edge_v(edge)};
+        for (int end = 0; end < 2; end++) {
+            for (int step = 0; step < steps; step++)
+                ends[end] = step_up(merger, ends[end]);
+            __builtin_prefetch(&merger->sets[ends[end]]);
+            __builtin_prefetch(&merger->clusters[ends[end]], 1);
+        }
     }
+}
+
+/* Apart from the rest, so that the threads share the cost of first touching the caller's pages. */
+static void write_heights(void *argument, struct span span)
+{
+    const struct merger *merger = argument;
+    for (int64_t row = span.begin; row < span.end; row++)
+        merger->linkage[row * ROW_LENGTH + HEIGHT] =
+            row < merger->forest->count ? edge_weight(merger->forest->edges[row]) : INFINITY;
 }
 
 static clustr_status write_linkage(clustr_context *context, const struct forest *forest, int64_t n,
@@ -60,10 +73,13 @@ static clustr_status write_linkage(clustr_context *context, const struct forest 
 {
     if (!linkage)
         return CLUSTR_OK;
-    struct merger merger = {.n = n, .linkage = linkage};
+    struct merger merger = {.forest = forest, .n = n, .linkage = linkage};
     ALLOCATE(context, merger.sets, n);
     ALLOCATE(context, merger.clusters, n);
+    for (uint32_t item = 0; item < n; item++)
+        merger.clusters[item] = item;
     sets_reset(merger.sets, n);
+    TRY(clu_parallel(context, n - 1, grain_for(1), write_heights, &merger));
     for (int64_t i = 0; i < forest->count; i++) {
         if (i % EDGES_PER_HEARTBEAT == 0)
             TRY(clu_progress(context, "building the dendrogram", (double)i / (double)n,
@@ -76,13 +92,13 @@ static clustr_status write_linkage(clustr_context *context, const struct forest 
         if (a == b)
             return INVALID(context, "the edges are no forest: (%d, %d) closes a cycle",
                            (int)edge_u(edge), (int)edge_v(edge));
-        merge(&merger, a, b, edge_weight(edge));
+        merge(&merger, a, b);
     }
     for (int32_t item = 1; merger.rows < n - 1; item++) {
         const int32_t a = sets_find(merger.sets, 0);
         const int32_t b = sets_find(merger.sets, item);
         if (a != b)
-            merge(&merger, a, b, INFINITY);
+            merge(&merger, a, b);
     }
     return CLUSTR_OK;
 }

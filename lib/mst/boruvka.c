@@ -20,7 +20,7 @@ static int32_t target_of(const struct round *round, int64_t component)
 {
     const int32_t point =
         atomic_load_explicit(&round->choices[component].point, memory_order_relaxed);
-    return round->components[round->heads[point]];
+    return round->components[round->heads.points[point]];
 }
 
 static int32_t parent_of(const struct contraction *self, int64_t component)
@@ -67,7 +67,7 @@ static void take_edges(void *argument, struct span span)
     for (int64_t component = span.begin; component < span.end; component++) {
         const bool is_root = parent_of(self, component) == component;
         struct keyed *const places[2] = {edges, &spare};
-        *places[is_root] = head_edge(self->round, self->round->choices[component].point);
+        *places[is_root] = head_edge(&self->round->heads, self->round->choices[component].point);
         self->numbers[component] = number;
         number += is_root;
         edges += !is_root;
@@ -102,6 +102,25 @@ static clustr_status contract(clustr_context *context, struct round *round,
     return CLUSTR_OK;
 }
 
+static clustr_status start_rounds(clustr_context *context, struct finder *finder,
+                                  struct round *round, struct forest *forest)
+{
+    const int64_t n = finder->cloud.n;
+    *round = (struct round){.finder = finder, .heads.finder = finder};
+    const int64_t own = own_points(round);
+    ALLOCATE(context, round->components, n);
+    ALLOCATE(context, round->heads.points, n);
+    ALLOCATE(context, round->heads.weights, n);
+    ALLOCATE(context, round->listed, own);
+    ALLOCATE(context, round->seekers, own);
+    ALLOCATE(context, round->listed_counts, divide_up(own, BLOCK_POINTS));
+    ALLOCATE(context, round->seeker_counts, divide_up(own, BLOCK_POINTS));
+    TRY(clu_progress(context, "joining components", 0, 0));
+    TRY(clu_join_in_blocks(context, round, forest));
+    ALLOCATE(context, round->choices, round->count);
+    return CLUSTR_OK;
+}
+
 clustr_status clu_boruvka(clustr_context *context, const struct cloud *cloud, int64_t method,
                           struct forest *forest)
 {
@@ -112,9 +131,9 @@ clustr_status clu_boruvka(clustr_context *context, const struct cloud *cloud, in
     struct round round;
     struct contraction contraction = {.round = &round};
     TRY(clu_finder_create(context, cloud, method, KEY_GROUP, &finder));
-    TRY(clu_first_round(context, finder, &round));
-    ALLOCATE(context, contraction.parents, cloud->n);
-    ALLOCATE(context, contraction.numbers, cloud->n);
+    TRY(start_rounds(context, finder, &round, forest));
+    ALLOCATE(context, contraction.parents, round.count);
+    ALLOCATE(context, contraction.numbers, round.count);
     while (round.count > 1) {
         const double done = 1 - log((double)round.count) / log((double)cloud->n);
         TRY(clu_progress(context, "joining components", done, done));

@@ -1,9 +1,11 @@
 sources += files(
+  'blocks.c',
   'boruvka.c',
   'disc.c',
   'distances.c',
   'edges.c',
   'fetch.c',
+  'heads.c',
   'mst.c',
   'part.c',
   'prim.c',

@@ -86,11 +86,12 @@ static void record_outing(const struct round *round, const struct outing *outing
     for (int i = 0; i < outing->quest.count; i++) {
         const int32_t point = outing->quest.seekers[i];
         if (outing->found[i].weight > outing->limits[i]) {
-            round->weights[point] = ordered_to_double(double_to_ordered(outing->limits[i]) + 1);
+            round->heads.weights[point] =
+                ordered_to_double(double_to_ordered(outing->limits[i]) + 1);
             continue;
         }
-        round->heads[point] = outing->found[i].point;
-        round->weights[point] = outing->found[i].weight;
+        round->heads.points[point] = outing->found[i].point;
+        round->heads.weights[point] = outing->found[i].weight;
         offer(round, point);
         lower_bound(round, point);
     }

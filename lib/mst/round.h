@@ -2,10 +2,14 @@
 #ifndef MST_ROUND_H
 #define MST_ROUND_H
 
-#include "mst/edges.h"
-#include "points/finder.h"
+#include "mst/heads.h"
 
 #include <stdatomic.h>
+
+/* Larger blocks have less border, and smaller ones fit a faster cache. */
+enum {
+    BLOCK_POINTS = 4096
+};
 
 /* The best edge that a component has so far: from `point` to its head. */
 struct choice {
@@ -20,17 +24,16 @@ struct round {
     int32_t *components; /* of each point, numbered from 0 */
     int64_t count;       /* of components */
     struct choice *choices;
-    /* While a point's head is an outsider, it is the nearest one, at that weight. Otherwise no
-     * outsider is nearer than that weight. */
-    int32_t *heads;
-    double *weights;
-    /* This rank's points, in spans: those with some list left, and those that must seek. */
+    struct heads heads;
+    /* This rank's points, in blocks: those with some list left, and those that must seek. */
     int32_t *listed, *listed_counts;
     int32_t *seekers, *seeker_counts;
 };
 
-/* Makes each point a component, in scratch. */
-clustr_status clu_first_round(clustr_context *context, struct finder *finder, struct round *round);
+/* Sets the components, heads and lists after the rounds that blocks can run alone, and appends the
+ * edges of those. The arrays but `choices` must be there. */
+clustr_status clu_join_in_blocks(clustr_context *context, struct round *round,
+                                 struct forest *forest);
 
 /* Leaves each component's lightest edge as its choice, on every rank. */
 clustr_status clu_choose_edges(clustr_context *context, struct round *round);
@@ -39,10 +42,9 @@ clustr_status clu_choose_edges(clustr_context *context, struct round *round);
 clustr_status clu_send_seekers(clustr_context *context, const struct round *round, int64_t count,
                                bool scouts);
 
-static inline struct keyed head_edge(const struct round *round, int32_t point)
+static inline int64_t own_points(const struct round *round)
 {
-    const int32_t *ids = round->finder->ids;
-    return edge_of(ids[point], ids[round->heads[point]], round->weights[point]);
+    return round->finder->lists.end - round->finder->lists.begin;
 }
 
 static inline double bound_of(const struct round *round, int32_t point)
@@ -66,13 +68,13 @@ static inline void lower_bound(const struct round *round, int32_t point)
 {
     _Atomic int64_t *bound = &round->choices[round->components[point]].bound;
     const int64_t before = atomic_load_explicit(bound, memory_order_relaxed);
-    const int64_t weight = weight_bits(round->weights[point]);
+    const int64_t weight = weight_bits(round->heads.weights[point]);
     atomic_store_explicit(bound, MIN(before, weight), memory_order_relaxed);
 }
 
 static inline bool may_win(const struct round *round, int32_t point)
 {
-    return round->weights[point] <= bound_of(round, point);
+    return round->heads.weights[point] <= bound_of(round, point);
 }
 
 /* The point's head and weight must then stay as they are for the rest of the round. */
@@ -80,7 +82,8 @@ static inline void offer(const struct round *round, int32_t point)
 {
     struct choice *choice = &round->choices[round->components[point]];
     int32_t rival = atomic_load_explicit(&choice->point, memory_order_acquire);
-    while (rival < 0 || edge_precedes(head_edge(round, point), head_edge(round, rival)))
+    while (rival < 0 ||
+           edge_precedes(head_edge(&round->heads, point), head_edge(&round->heads, rival)))
         if (atomic_compare_exchange_weak(&choice->point, &rival, point))
             return;
 }

@@ -93,6 +93,11 @@ double *weight_matrix(struct sample sample, int64_t metric)
     return weights;
 }
 
+int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static int compare_edges(const void *first, const void *second)
 {
     const clustr_edge *a = first;

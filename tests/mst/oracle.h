@@ -38,6 +38,9 @@ double *weight_matrix(struct sample sample, int64_t metric);
 /* The sorted forest of a matrix, in which infinity is no edge. Returns how many edges it has. */
 int64_t plain_prim(const double *weights, int64_t n, clustr_edge *tree);
 
+/* For qsort. */
+int compare_doubles(const void *a, const void *b);
+
 void assert_same_edges(const clustr_edge *actual, const clustr_edge *expected, int64_t count);
 
 #endif

@@ -70,6 +70,27 @@ static void large_inputs_give_one_answer(void **state)
     }
 }
 
+/* Past this size the first rounds run within blocks, as they do on ranks at any size. */
+static void blocks_give_the_same_tree(void **state)
+{
+    (void)state;
+    const struct sample sample = make_sample(CLUSTERED, 1, 270000, 1);
+    const clustr_matrix points = matrix_of(sample.rows, sample.n, sample.d);
+    clustr_context *context = new_context(2, CLUSTR_ISA_BEST);
+    clustr_edge *tree = NEW(clustr_edge, sample.n);
+    assert_ok(context, clustr_mst(context, &points, NULL, tree, NULL));
+    /* On a line, the tree joins each point to the next. */
+    qsort(sample.rows, (size_t)sample.n, sizeof *sample.rows, compare_doubles);
+    for (int64_t i = 0; i < sample.n - 1; i++)
+        sample.rows[i] = sample.rows[i + 1] - sample.rows[i];
+    qsort(sample.rows, (size_t)sample.n - 1, sizeof *sample.rows, compare_doubles);
+    for (int64_t i = 0; i < sample.n - 1; i++)
+        assert_true(tree[i].weight == sample.rows[i]);
+    clustr_context_destroy(context);
+    free(tree);
+    free(sample.rows);
+}
+
 static void tiles_give_one_answer(void **state)
 {
     (void)state;
@@ -109,6 +130,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_prim),
         cmocka_unit_test(large_inputs_give_one_answer),
+        cmocka_unit_test(blocks_give_the_same_tree),
         cmocka_unit_test(tiles_give_one_answer),
         cmocka_unit_test(weights_are_the_textbook_distances),
     };

@@ -1,8 +1,8 @@
 /* Each build of the search kernels against scalar arithmetic. */
 #include "kernels/search/line.h"
 #include "kernels/search/tile.h"
+#include "mst/oracle.h"
 #include "points/kd_tree.h"
-#include "support/support.h"
 
 static double scalar_value(enum norm norm, const double *a, const double *b, int64_t d)
 {
@@ -23,11 +23,6 @@ static double *integer_rows(uint64_t seed, int64_t n, int64_t d)
     for (int64_t i = 0; i < n * d; i++)
         rows[i] = floor(rows[i] * 41) - 20;
     return rows;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 /* The sorted keys from one row to those in [begin, end) but itself, and then empty places. */
