@@ -77,7 +77,6 @@ static void abandon(struct channel *channel, int posted)
             (void)MPI_Request_free(&channel->requests[i]);
 }
 
-/* The checker cannot follow requests through an array. */
 /* Point to point, in rounds of one message a peer. Unlike MPI_Alltoallv, this needs no agreement on
  * the number of rounds, and costs nothing for the peers that a halo exchange leaves out. */
 static int exchange(struct channel *channel, struct parts sent, struct parts received)
