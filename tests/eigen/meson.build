@@ -1,2 +1,2 @@
-programs += ['kernels', 'solvers']
+programs += ['kernels', 'rescue', 'solvers']
 helpers += files('../graph/samples.c', 'oracle.c')
