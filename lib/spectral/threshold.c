@@ -10,6 +10,10 @@ enum {
     FEWEST_THRESHOLDS = 64
 };
 
+/* A vertex is an outlier if its part of a vector is this much less than another's in its cluster.
+ */
+static const double NEGLIGIBLE = 1e-4;
+
 /* What some vertices of a cluster add as a rising threshold passes them. */
 struct step {
     double across;  /* to the weight between the cluster's two sides */
@@ -17,12 +21,24 @@ struct step {
     double volume;
 };
 
+/* The greatest of each over a cluster, and so one reduction for all. */
+struct range {
+    double minus_least, greatest;
+    double part;  /* of the vector's squared length, at one vertex */
+    double reach; /* the size of a value at a vertex whose part is not negligible */
+};
+
 struct scan {
     const struct graph *graph;
-    int64_t bins;      /* for each cluster */
-    int32_t *places;   /* each vertex's label times `bins`, plus its bin */
-    struct step *own;  /* of each vertex */
-    struct step *sums; /* of each place */
+    const struct eigenpairs *pairs;
+    const int32_t *labels;
+    int64_t column;       /* of the vector whose thresholds are tried */
+    double *values;       /* of that vector */
+    struct range *ranges; /* of each cluster */
+    int64_t bins;         /* for each cluster */
+    int32_t *places;      /* each vertex's label times `bins`, plus its bin */
+    struct step *own;     /* of each vertex */
+    struct step *sums;    /* of each place */
 };
 
 struct split {
@@ -35,28 +51,76 @@ static struct step add(struct step a, struct step b)
     return (struct step){a.across + b.across, a.leaving + b.leaving, a.volume + b.volume};
 }
 
-/* Each cluster's bins span its own values, as those of a light cluster can dwarf all others. */
-static clustr_status place_vertices(clustr_context *context, const struct scan *scan,
-                                    const double *vector, int64_t stride, const int32_t *labels,
-                                    int64_t clusters)
+static double part_of(const struct scan *scan, int64_t vertex)
 {
-    const int64_t n = scan->graph->n;
-    double(*extremes)[2]; /* minus the least, and the greatest */
-    ALLOCATE(context, extremes, clusters);
+    return scan->graph->volumes[vertex] * scan->values[vertex] * scan->values[vertex];
+}
+
+static clustr_status reduce_ranges(clustr_context *context, struct range *ranges, int64_t clusters)
+{
+    return clu_all_reduce_doubles(context, (double *)ranges, 4 * clusters, CLUSTR_REDUCE_MAX);
+}
+
+/* A solver weighs errors by volume, so light outliers can have values so large that all others
+ * would share one bin. This leaves them out. */
+static clustr_status narrow_ranges(clustr_context *context, const struct scan *scan,
+                                   struct range *ranges, int64_t clusters)
+{
+    for (int64_t i = 0; i < scan->graph->n; i++)
+        ranges[scan->labels[i]].part = MAX(ranges[scan->labels[i]].part, part_of(scan, i));
+    TRY(reduce_ranges(context, ranges, clusters));
+    for (int64_t i = 0; i < scan->graph->n; i++) {
+        struct range *range = &ranges[scan->labels[i]];
+        if (part_of(scan, i) >= NEGLIGIBLE * range->part)
+            range->reach = MAX(range->reach, fabs(scan->values[i]));
+    }
+    TRY(reduce_ranges(context, ranges, clusters));
+    for (struct range *range = ranges; range < ranges + clusters; range++) {
+        range->minus_least = MIN(range->minus_least, range->reach);
+        range->greatest = MIN(range->greatest, range->reach);
+    }
+    return CLUSTR_OK;
+}
+
+/* Each cluster's bins span its own values, as those of a light cluster can dwarf all others. */
+static clustr_status find_ranges(clustr_context *context, const struct scan *scan, int64_t clusters)
+{
+    struct range *ranges = scan->ranges;
     for (int64_t cluster = 0; cluster < clusters; cluster++)
-        extremes[cluster][0] = extremes[cluster][1] = -INFINITY;
-    for (int64_t i = 0; i < n; i++) {
-        extremes[labels[i]][0] = MAX(extremes[labels[i]][0], -vector[i * stride]);
-        extremes[labels[i]][1] = MAX(extremes[labels[i]][1], vector[i * stride]);
+        ranges[cluster] = (struct range){.minus_least = -INFINITY, .greatest = -INFINITY};
+    for (int64_t i = 0; i < scan->graph->n; i++) {
+        struct range *range = &ranges[scan->labels[i]];
+        range->minus_least = MAX(range->minus_least, -scan->values[i]);
+        range->greatest = MAX(range->greatest, scan->values[i]);
     }
-    TRY(clu_all_reduce_doubles(context, *extremes, 2 * clusters, CLUSTR_REDUCE_MAX));
-    for (int64_t i = 0; i < n; i++) {
-        const double *range = extremes[labels[i]];
-        const double share = (vector[i * stride] + range[0]) / (range[0] + range[1] + DBL_MIN);
-        scan->places[i] =
-            labels[i] * (int32_t)scan->bins + (int32_t)(share * ((double)scan->bins - 0.5));
+    return scan->graph->weights ? narrow_ranges(context, scan, ranges, clusters)
+                                : reduce_ranges(context, ranges, clusters);
+}
+
+static void read_values(void *argument, struct span span)
+{
+    const struct scan *scan = argument;
+    for (int64_t i = span.begin; i < span.end; i++)
+        scan->values[i] = scan->pairs->vectors[i * scan->pairs->stride + scan->column];
+}
+
+static void find_places(void *argument, struct span span)
+{
+    const struct scan *scan = argument;
+    for (int64_t i = span.begin; i < span.end; i++) {
+        const struct range range = scan->ranges[scan->labels[i]];
+        const double share =
+            (scan->values[i] + range.minus_least) / (range.minus_least + range.greatest + DBL_MIN);
+        const double bin = MAX(0, MIN(share, 1)) * ((double)scan->bins - 0.5);
+        scan->places[i] = scan->labels[i] * (int32_t)scan->bins + (int32_t)bin;
     }
-    clu_free(context, extremes);
+}
+
+static clustr_status place_vertices(clustr_context *context, struct scan *scan, int64_t clusters)
+{
+    TRY(clu_parallel(context, scan->graph->n, grain_for(4), read_values, scan));
+    TRY(find_ranges(context, scan, clusters));
+    TRY(clu_parallel(context, scan->graph->n, grain_for(4), find_places, scan));
     return clu_graph_share(context, scan->graph, scan->places, sizeof *scan->places);
 }
 
@@ -136,16 +200,18 @@ clustr_status clu_split_by_thresholds(clustr_context *context, const struct grap
                                       bool *complete)
 {
     const uint64_t mark = clu_mark(context);
-    struct scan scan = {.graph = graph};
+    struct scan scan = {.graph = graph, .pairs = pairs, .labels = labels};
+    ALLOCATE(context, scan.values, graph->n);
+    ALLOCATE(context, scan.ranges, k);
     ALLOCATE(context, scan.places, graph->n + graph->ghosts);
     ALLOCATE(context, scan.own, graph->n);
     memset(labels, 0, (size_t)graph->n * sizeof *labels);
     *complete = true;
     for (int32_t clusters = 1; clusters < k && *complete; clusters++) {
         scan.bins = MAX(FEWEST_THRESHOLDS, MIN(THRESHOLDS, 8 * graph->total) / clusters);
+        scan.column = clusters - 1;
         struct split split;
-        TRY(place_vertices(context, &scan, pairs->vectors + clusters - 1, pairs->stride, labels,
-                           clusters));
+        TRY(place_vertices(context, &scan, clusters));
         TRY(find_split(context, &scan, clusters, &split));
         for (int64_t i = 0; i < graph->n; i++)
             if (labels[i] == split.cluster && scan.places[i] > split.last_place)

@@ -110,10 +110,29 @@ static void refinement_ends_on_narrow_gaussian_affinities(void **state)
         for (int64_t u = 0; u < n; u++)
             for (int64_t v = u + 1; v < n; v++)
                 add_edge(&sample, u, v,
-                         exp(-300 * (pow(x[u] - x[v], 2) + pow(x[n + u] - x[n + v], 2))));
+                         1e-300 + exp(-900 * (pow(x[u] - x[v], 2) + pow(x[n + u] - x[n + v], 2))));
         free_result(cluster(context, sample, 2 + (int64_t)seed % 3, DEFAULTS));
         free(sample.edges);
         free(x);
+    }
+}
+
+/* A light pair of vertices hangs on a mesh. An error that is nothing beside their degrees can make
+ * their values dwarf all others. */
+static void outliers_do_not_hide_the_best_threshold(void **state)
+{
+    (void)state;
+    for (int64_t side = 6; side <= 16; side += 2) {
+        struct sample sample = lattice(side, side);
+        append(&sample, lattice(side, side));
+        add_edge(&sample, 0, side * side, 1e-9);
+        const int64_t pair = sample.n;
+        add_edge(&sample, pair, pair + 1, 1e-100);
+        add_edge(&sample, 1, pair, 1e-103);
+        const struct result result = cluster(context, sample, 2, DEFAULTS);
+        assert_close(result.report.ncut, 2e-9 / (double)(4 * side * (side - 1)), 1e-6);
+        free_result(result);
+        free(sample.edges);
     }
 }
 
@@ -208,6 +227,7 @@ int main(void)
         cmocka_unit_test(without_refinement_the_labels_are_those_of_kmeans),
         cmocka_unit_test(small_bisections_are_nearly_always_the_least),
         cmocka_unit_test(refinement_ends_on_narrow_gaussian_affinities),
+        cmocka_unit_test(outliers_do_not_hide_the_best_threshold),
         cmocka_unit_test(real_networks_are_cut_lower_than_published),
         cmocka_unit_test(regularisation_finds_communities),
         cmocka_unit_test(executors_give_the_same_bits),
