@@ -89,12 +89,20 @@ static double excess_error(const struct subspace *subspace, const double *energi
 }
 
 /* On a mesh, the last value ends up near the block's width over the square of the diameter. */
-static bool is_mesh_like(const struct subspace *subspace)
+static double foreseen_last_value(const struct subspace *subspace)
 {
     const double depth = (double)subspace->problem->depth;
-    const bool deep =
-        subspace->problem->tau == 0 && (double)subspace->active < MESH_LIKE * depth * depth;
-    return deep || last_value(subspace) < MESH_LIKE;
+    const bool foretells = subspace->problem->tau == 0 && depth > 0;
+    return fmin(last_value(subspace),
+                foretells ? (double)subspace->active / (depth * depth) : INFINITY);
+}
+
+/* Where there are weights, the diameter can foretell a value that is far too low. */
+static double choose_shift(const struct subspace *subspace)
+{
+    const double last =
+        subspace->problem->graph->weights ? last_value(subspace) : foreseen_last_value(subspace);
+    return SHIFT * fmax(last, ABSOLUTE_TOLERANCE);
 }
 
 /* Sets the corrections, unless they are not needed, and finds the excess error. */
@@ -106,14 +114,13 @@ static clustr_status correct(clustr_context *context, struct solve *solve, doubl
     *excess = excess_error(subspace, NULL);
     if (*excess <= 1)
         return CLUSTR_OK;
-    if (!solve->multigrid && is_mesh_like(subspace))
+    if (!solve->multigrid && foreseen_last_value(subspace) < MESH_LIKE)
         TRY(clu_multigrid_create(context, &subspace->laplacian, &solve->multigrid));
     if (!solve->multigrid)
         return clu_chebyshev(context, &subspace->laplacian, subspace->values,
                              (struct landmarks){last, subspace->ritz.beyond[0], solve->highest},
                              correction);
-    TRY(clu_multigrid_cycle(context, solve->multigrid, SHIFT * fmax(last, ABSOLUTE_TOLERANCE),
-                            correction));
+    TRY(clu_multigrid_cycle(context, solve->multigrid, choose_shift(subspace), correction));
     TRY(clu_dots(context, &subspace->laplacian,
                  (struct product){correction->r, NULL, correction->w}, solve->energies));
     *excess = excess_error(subspace, solve->energies);

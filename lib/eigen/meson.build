@@ -3,6 +3,7 @@ sources += files(
   'chebyshev.c',
   'dense.c',
   'eigen.c',
+  'elimination.c',
   'laplacian.c',
   'lobpcg.c',
   'multigrid.c',

@@ -1,5 +1,7 @@
 /* A W-cycle of plain aggregation with an enlarged correction (Braess). Each level is again a graph
- * with positive weights, so one kernel serves them all, accurately, whatever the weights. */
+ * with positive weights, so one kernel serves them all, accurately, whatever the weights. The
+ * first level that elimination solves cheaply is the last, and it may be the finest. */
+#include "eigen/elimination.h"
 #include "eigen/precondition.h"
 #include "graph/coarsen.h"
 #include "graph/rearrange.h"
@@ -22,6 +24,8 @@ static const double TWO_STEPS[] = {0.573, 1.976, 0};
 /* A function that is constant on aggregates has too much energy, so its correction falls short.
  * Below 2, enlarging it keeps the cycle positive definite. */
 static const double ENLARGEMENT = 1.7;
+/* The shift in use may be this many times the one asked for. A change costs about a cycle. */
+static const double STALE_SHIFT = 8;
 /* Across ranks, coarsening ends if it keeps more than this share of the vertices. */
 static const double STUCK = 0.9;
 
@@ -43,6 +47,7 @@ struct level {
 struct multigrid {
     struct level levels[MAX_LEVELS];
     int count;
+    struct elimination *elimination; /* of the last level, or NULL */
     double shift;
 };
 
@@ -125,6 +130,10 @@ clustr_status clu_multigrid_create(clustr_context *context, const struct laplaci
     const bool alone = context->alone;
     int count = 1;
     for (int64_t doubled_at = levels[0].graph.total_entries; count < MAX_LEVELS; count++) {
+        TRY(clu_elimination_plan(context, &levels[count - 1].laplacian,
+                                 &(*multigrid)->elimination));
+        if ((*multigrid)->elimination)
+            break;
         const struct graph *fine = &levels[count - 1].graph;
         struct level *level = &levels[count];
         TRY(clu_aggregate(context, fine, &level->groups));
@@ -236,35 +245,51 @@ static clustr_status ascend(clustr_context *context, struct level *level)
                         level);
 }
 
+static clustr_status set_shift(clustr_context *context, struct multigrid *multigrid, double shift)
+{
+    const struct level *level = multigrid->levels;
+    multigrid->shift = shift;
+    for (; level < multigrid->levels + multigrid->count - !!multigrid->elimination; level++)
+        TRY(clu_parallel(context, level->graph.n, grain_for(2), find_scales,
+                         &(struct scaling){level, shift}));
+    if (multigrid->elimination)
+        clu_elimination_factor(multigrid->elimination, level->leaks, shift);
+    return CLUSTR_OK;
+}
+
+/* Makes all the visits to the last level. */
+static clustr_status solve_coarsest(clustr_context *context, const struct multigrid *multigrid,
+                                    struct level *level)
+{
+    if (multigrid->elimination)
+        clu_elimination_solve(multigrid->elimination, level->blocks.r, level->blocks.w);
+    for (int i = 0; !multigrid->elimination && i < 2 * level->visits; i++)
+        TRY(smooth(context, level, i == 0));
+    level->visited = level->visits;
+    return CLUSTR_OK;
+}
+
 clustr_status clu_multigrid_cycle(clustr_context *context, struct multigrid *multigrid,
                                   double shift, struct correction *correction)
 {
     struct level *finest = multigrid->levels;
     struct level *coarsest = finest + multigrid->count - 1;
-    if (shift < multigrid->shift / 2 || multigrid->shift == 0) {
-        multigrid->shift = shift;
-        for (const struct level *level = finest; level <= coarsest; level++)
-            TRY(clu_parallel(context, level->graph.n, grain_for(2), find_scales,
-                             &(struct scaling){level, shift}));
-    }
+    if (shift * STALE_SHIFT < multigrid->shift || multigrid->shift == 0)
+        TRY(set_shift(context, multigrid, shift));
     finest->blocks = *correction;
     finest->visited = 0;
     /* A visit smooths, has the level below correct, and smooths again. */
-    for (struct level *level = finest;;) {
-        TRY(smooth(context, level, level->visited == 0));
-        if (level < coarsest) {
+    for (struct level *level = finest; finest->visited == 0;) {
+        while (level < coarsest) {
+            TRY(smooth(context, level, level->visited == 0));
             TRY(descend(context, ++level));
-            continue;
         }
-        for (;; level--) {
+        TRY(solve_coarsest(context, multigrid, level));
+        for (; level > finest && level->visited == level->visits; level->visited++) {
+            TRY(ascend(context, level--));
             TRY(smooth(context, level, false));
-            if (++level->visited < level->visits)
-                break;
-            if (level == finest) {
-                *correction = finest->blocks;
-                return CLUSTR_OK;
-            }
-            TRY(ascend(context, level));
         }
     }
+    *correction = finest->blocks;
+    return CLUSTR_OK;
 }

@@ -44,6 +44,12 @@ static inline bool is_small(const struct graph *graph)
     return graph->total + graph->total_entries <= GATHERED_SIZE;
 }
 
+/* With at most three entries in the mean row, as in roads and power lines. */
+static inline bool is_tree_like(const struct graph *graph)
+{
+    return graph->total_entries <= 3 * graph->total;
+}
+
 /* A grain of rows, for work of about `nanoseconds` an entry. */
 static inline int64_t row_grain(const struct graph *graph, int64_t nanoseconds)
 {

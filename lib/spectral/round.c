@@ -10,8 +10,7 @@ enum {
     /* A small graph gets more starts, of this much work in all: entries, and values in the
      * embedding. A large one gains less from them, as refinement has more levels to work on. */
     MAX_STARTS = 4,
-    SPARE_WORK = 400000,
-    TREE_LIKE = 3 /* entries in a row */
+    SPARE_WORK = 400000
 };
 
 /* Of k-means, where refinement will follow and move the boundaries anyway. */
@@ -85,7 +84,7 @@ static clustr_status round_for_least_cut(clustr_context *context, const struct j
 {
     const struct graph *graph = &group->graph;
     /* Weights and trees make bottlenecks, where thresholds can be far better at any size. */
-    const bool necked = graph->weights || graph->total_entries <= TREE_LIKE * graph->total;
+    const bool necked = graph->weights || is_tree_like(graph);
     const int64_t tries = MAX(1 + necked, affordable_starts(group));
     bool complete;
     if (partition.k == 2 || tries == 1) /* on one vector, k-means is just one of the thresholds */

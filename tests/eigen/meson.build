@@ -1,2 +1,2 @@
-programs += ['kernels', 'rescue', 'solvers']
+programs += ['elimination', 'kernels', 'rescue', 'solvers']
 helpers += files('../graph/samples.c', 'oracle.c')

@@ -170,6 +170,35 @@ static void check_transfers(struct bench *bench)
     check_output(bench);
 }
 
+/* The rows go in falling order, and each is shared among up to three of the next. */
+static void check_substitution(struct bench *bench)
+{
+    const int64_t width = bench->slab.width;
+    int32_t order[ROWS];
+    int32_t starts[ROWS + 1] = {0};
+    int32_t columns[ROWS * 3];
+    for (int step = 0; step < ROWS; step++) {
+        order[step] = ROWS - 1 - step;
+        starts[step + 1] = starts[step] + order[step] % 4;
+        for (int i = starts[step]; i < starts[step + 1]; i++)
+            columns[i] = order[step] - 1 - (i - starts[step]);
+    }
+    bench->kernels->substitute(
+        &(struct substitution){ROWS, order, starts, columns, bench->reals[1], bench->reals[2]},
+        width, start_output(bench));
+    for (double *x = bench->expected; x < bench->expected + width; x++) {
+        for (int step = 0; step < ROWS; step++)
+            for (int i = starts[step]; i < starts[step + 1]; i++)
+                x[columns[i] * width] += bench->values[1][i] * x[order[step] * width];
+        for (int step = ROWS - 1; step >= 0; step--) {
+            x[order[step] * width] *= bench->values[2][step];
+            for (int i = starts[step]; i < starts[step + 1]; i++)
+                x[order[step] * width] += bench->values[1][i] * x[columns[i] * width];
+        }
+    }
+    check_output(bench);
+}
+
 static void on_every_table(void (*check)(struct bench *))
 {
     int64_t isas[MAX_ISAS];
@@ -211,13 +240,18 @@ static void transfers_match(void **state)
     on_every_table(check_transfers);
 }
 
+static void substitutions_match(void **state)
+{
+    (void)state;
+    on_every_table(check_substitution);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sweeps_match),
-        cmocka_unit_test(inner_products_match),
-        cmocka_unit_test(combinations_match),
-        cmocka_unit_test(transfers_match),
+        cmocka_unit_test(sweeps_match),        cmocka_unit_test(inner_products_match),
+        cmocka_unit_test(combinations_match),  cmocka_unit_test(transfers_match),
+        cmocka_unit_test(substitutions_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

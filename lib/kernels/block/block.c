@@ -306,6 +306,51 @@ static void add_groups(const void *coarse, const int32_t *groups, double factor,
     EACH_STRIP(slab.width, WIDEST_STRIP, add_groups_strip, coarse, groups, (real)factor, slab, fine)
 }
 
+/* Triangular solves. */
+
+INLINE void substitute_forward(struct substitution factors, int64_t width, real *strip, int wide)
+{
+    for (int64_t step = 0; step < factors.steps; step++) {
+        vreal own[STRIP_VECTORS];
+        EACH_VECTOR (v, wide)
+            own[v] = get(strip + factors.order[step] * width, v, wide);
+        for (int32_t i = factors.starts[step], end = factors.starts[step + 1]; i < end; i++) {
+            const vreal share = splat(((const real *)factors.shares)[i]);
+            real *later = strip + factors.columns[i] * width;
+            EACH_VECTOR (v, wide)
+                put(later, v, wide, multiply_add(share, own[v], get(later, v, wide)));
+        }
+    }
+}
+
+INLINE void substitute_back(struct substitution factors, int64_t width, real *strip, int wide)
+{
+    for (int64_t step = factors.steps - 1; step >= 0; step--) {
+        real *own = strip + factors.order[step] * width;
+        vreal sum[STRIP_VECTORS];
+        EACH_VECTOR (v, wide)
+            sum[v] = ((const real *)factors.inverse_pivots)[step] * get(own, v, wide);
+        for (int32_t i = factors.starts[step]; i < factors.starts[step + 1]; i++)
+            EACH_VECTOR (v, wide)
+                sum[v] = multiply_add(splat(((const real *)factors.shares)[i]),
+                                      get(strip + factors.columns[i] * width, v, wide), sum[v]);
+        EACH_VECTOR (v, wide)
+            put(own, v, wide, sum[v]);
+    }
+}
+
+INLINE void substitute_strip(struct substitution factors, int64_t width, real *block,
+                             int64_t column, int wide)
+{
+    substitute_forward(factors, width, block + column, wide);
+    substitute_back(factors, width, block + column, wide);
+}
+
+static void substitute(const struct substitution *factors, int64_t width, void *block)
+{
+    EACH_STRIP(width, WIDEST_STRIP, substitute_strip, *factors, width, block)
+}
+
 static void from_doubles(const double *from, int64_t count, void *to)
 {
     const double negligible = BY_PRECISION(1e-30, 0);
@@ -320,6 +365,6 @@ static void to_doubles(const void *from, int64_t count, double *to)
 }
 
 const struct block_kernels KERNEL_TABLE(block) = {
-    sizeof(real), sweep_slab, gram,         dots,       combine,
-    add_members,  add_groups, from_doubles, to_doubles,
+    sizeof(real), sweep_slab, gram,       dots,         combine,
+    add_members,  add_groups, substitute, from_doubles, to_doubles,
 };

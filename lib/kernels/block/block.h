@@ -46,6 +46,15 @@ struct combination {
     void *out;              /* none of the inputs */
 };
 
+/* The factors of a symmetric matrix. Step i eliminates the row order[i], by adding a share of it to
+ * each of the rows columns[starts[i] to starts[i + 1]], which later steps eliminate. */
+struct substitution {
+    int64_t steps;
+    const int32_t *order, *starts, *columns;
+    const void *shares;         /* beside the columns */
+    const void *inverse_pivots; /* of each step */
+};
+
 /* Rows [begin, end) of blocks. */
 struct slab {
     int64_t begin, end, width;
@@ -66,6 +75,8 @@ struct block_kernels {
     /* fine[i] += factor coarse[groups[i]]. */
     void (*add_groups)(const void *coarse, const int32_t *groups, double factor, struct slab slab,
                        void *fine);
+    /* Multiplies a block by the inverse of the factors' matrix. */
+    void (*substitute)(const struct substitution *factors, int64_t width, void *block);
     /* Conversions. What would be subnormal in float32, and so slow, becomes zero. */
     void (*from_doubles)(const double *from, int64_t count, void *to);
     void (*to_doubles)(const void *from, int64_t count, double *to);
