@@ -1,7 +1,6 @@
 /* From a spanning tree to SciPy's linkage matrix: each edge, in rising order, is a merge. */
 #include <clustr/linkage.h>
 
-#include "base/sized.h"
 #include "base/union_find.h"
 #include "dendrogram/merges.h"
 #include "exec/parallel.h"
@@ -107,13 +106,9 @@ static clustr_status link_points(clustr_context *context, const clustr_matrix *p
                                  const clustr_mst_options *options, double *linkage,
                                  clustr_mst_report *report)
 {
-    struct view view;
     struct forest forest;
-    TRY(clu_check_report(&context->error, report));
-    TRY(clu_view_import(context, "points", points, &view));
-    TRY(clu_mst(context, &view, options, &forest));
-    clu_export_forest(&forest, NULL, NULL, report);
-    return write_linkage(context, &forest, view.total, linkage);
+    TRY(clu_mst_of_matrix(context, points, options, NULL, report, &forest));
+    return write_linkage(context, &forest, forest.count + 1, linkage);
 }
 
 clustr_status clustr_linkage(clustr_context *context, const clustr_matrix *points,

@@ -74,16 +74,15 @@ clustr_status clu_mst(clustr_context *context, const struct view *points,
                                      : clu_disc(context, &cloud, &checked, forest);
 }
 
-static clustr_status find_mst(clustr_context *context, const clustr_matrix *points,
-                              const clustr_mst_options *options, clustr_edge *tree,
-                              clustr_mst_report *report)
+clustr_status clu_mst_of_matrix(clustr_context *context, const clustr_matrix *points,
+                                const clustr_mst_options *options, clustr_edge *tree,
+                                clustr_mst_report *report, struct forest *forest)
 {
     struct view view;
-    struct forest forest;
     TRY(clu_check_report(&context->error, report));
     TRY(clu_view_import(context, "points", points, &view));
-    TRY(clu_mst(context, &view, options, &forest));
-    clu_export_forest(&forest, NULL, tree, report);
+    TRY(clu_mst(context, &view, options, forest));
+    clu_export_forest(forest, NULL, tree, report);
     return CLUSTR_OK;
 }
 
@@ -92,5 +91,6 @@ clustr_status clustr_mst(clustr_context *context, const clustr_matrix *points,
                          clustr_mst_report *report)
 {
     TRY(clu_begin(context, ON_ALL_RANKS));
-    return clu_end(context, find_mst(context, points, options, tree, report));
+    struct forest forest;
+    return clu_end(context, clu_mst_of_matrix(context, points, options, tree, report, &forest));
 }
