@@ -78,6 +78,16 @@ INLINE vreal load(const real *from)
     return vector;
 }
 
+/* For a vector that is used several times: GCC would otherwise load it again for each. */
+INLINE vreal load_once(const real *from)
+{
+    vreal vector = load(from);
+#if defined(KERNEL_AVX512) || defined(KERNEL_AVX2)
+    __asm__("" : "+v"(vector));
+#endif
+    return vector;
+}
+
 INLINE void store(real *to, vreal vector)
 {
     memcpy(to, &vector, sizeof vector);

@@ -56,10 +56,10 @@ enum {
 
 /* A product with -1 is exact, so the bits are the same either way. Where adders and multipliers are
  * separate units, taking turns keeps both busy. */
-INLINE vreal add_square(vreal sum, double value, const double *others, bool by_multiplier)
+INLINE vreal add_square(vreal sum, double value, vreal others, bool by_multiplier)
 {
     const vreal difference =
-        by_multiplier ? multiply_add(load(others), splat(-1), splat(value)) : value - load(others);
+        by_multiplier ? multiply_add(others, splat(-1), splat(value)) : value - others;
     return sum + difference * difference;
 }
 
@@ -72,10 +72,11 @@ INLINE void tile_squares(int height, const double *rows, int64_t d, const double
     for (; j + CANONICAL_STRIPES <= d; j += CANONICAL_STRIPES) {
         UNROLL
         for (int stripe = 0; stripe < CANONICAL_STRIPES; stripe++) {
+            const vreal column = load_once(others + (j + stripe) * SLAB);
             UNROLL
             for (int i = 0; i < height; i++)
-                s[i][stripe] = add_square(s[i][stripe], rows[i * d + j + stripe],
-                                          others + (j + stripe) * SLAB, stripe % 2);
+                s[i][stripe] =
+                    add_square(s[i][stripe], rows[i * d + j + stripe], column, stripe % 2);
         }
     }
     UNROLL
@@ -85,7 +86,7 @@ INLINE void tile_squares(int height, const double *rows, int64_t d, const double
     for (; j < d; j++) {
         UNROLL
         for (int i = 0; i < height; i++)
-            squares[i] = add_square(squares[i], rows[i * d + j], others + j * SLAB, false);
+            squares[i] = add_square(squares[i], rows[i * d + j], load(others + j * SLAB), false);
     }
 }
 
