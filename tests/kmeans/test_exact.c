@@ -127,7 +127,7 @@ static void whole_runs_end_consistent(void **state)
 static void long_runs_match_plain_lloyd(void **state)
 {
     (void)state;
-    const int64_t shapes[][3] = {{4000, 2, 200}, {2500, 24, 90}, {1200, 100, 70}};
+    const int64_t shapes[][3] = {{4000, 2, 200}, {2500, 24, 90}, {1200, 100, 70}, {600, 141, 9}};
     for (int i = 0; i < COUNT_OF(shapes); i++) {
         const int64_t n = shapes[i][0];
         const int64_t d = shapes[i][1];

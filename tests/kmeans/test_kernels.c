@@ -38,7 +38,7 @@ static void close_bench(struct bench *bench)
 /* Checks each kind of data, at a width that varies, on every build. */
 static void on_every_build(void (*check)(struct bench *bench))
 {
-    static const int64_t widths[] = {1, 2, 3, 4, 7, 16, 29, 61};
+    static const int64_t widths[] = {1, 2, 3, 4, 7, 16, 29, 61, 139};
     int64_t isas[MAX_ISAS + 1];
     const int count = available_isas(isas);
     isas[count] = CLUSTR_ISA_BEST;

@@ -27,9 +27,14 @@ INLINE vdouble load_doubles(const double *from)
     return vector;
 }
 
+INLINE const real *values_of(const struct source *source, int64_t row)
+{
+    return (const real *)source->data + row * source->row_stride;
+}
+
 INLINE void copy_row(int64_t d, const struct source *source, int64_t row, double *restrict out)
 {
-    const real *values = (const real *)source->data + row * source->row_stride;
+    const real *values = values_of(source, row);
     const int64_t stride = source->column_stride;
     for (int64_t j = 0; j < d; j++)
         out[j] = values[j * stride];
@@ -72,13 +77,17 @@ static void gather(const struct source *source, int64_t first, const int32_t *ro
 {
     for (int lane = 0; lane < SLAB; lane++) {
         const int64_t row = first + rows[lane];
-        const real *values = (const real *)source->data + row * source->row_stride;
+        const real *values = values_of(source, row);
         for (int64_t j = 0; j < source->d; j++) {
             const double value = values[j * source->column_stride];
             slab[j * SLAB + lane] = source->lengths ? value / source->lengths[row] : value;
         }
     }
 }
+
+enum {
+    LONG_ROW = 128
+};
 
 /* Rows that are needed far apart are seldom in the cache, and the processor cannot foresee them. */
 INLINE void prefetch_row(int64_t d, const struct source *source, int64_t row)
@@ -87,15 +96,22 @@ INLINE void prefetch_row(int64_t d, const struct source *source, int64_t row)
         LINE = 64 / sizeof(real),
         MOST = 128 * LINE
     };
-    const real *values = (const real *)source->data + row * source->row_stride;
+    const real *values = values_of(source, row);
     for (int64_t j = 0; j < MIN(d, MOST) && source->column_stride == 1; j += LINE)
         __builtin_prefetch(values + j);
+}
+
+/* Processors drop part of a long burst of prefetches, so such rows are fetched bit by bit during
+ * the work on an earlier one. */
+INLINE bool has_long_rows(int64_t d, const struct source *source)
+{
+    return d > LONG_ROW && source->column_stride == 1;
 }
 
 /* How many rows ahead to prefetch. */
 INLINE int64_t lead_for(int64_t d)
 {
-    return d > 128 ? 1 : d > 32 ? 4 : d > 8 ? 16 : 48;
+    return d > LONG_ROW ? 1 : d > 32 ? 4 : d > 8 ? 16 : 48;
 }
 
 /* Returns whether all values are below 2^1000. */
@@ -219,6 +235,34 @@ static void sketch(const struct source *source, int64_t first, int64_t count, st
     }
 }
 
+/* canonical_scaled_square() straight from the caller's values, while the row `ahead` is fetched. */
+INLINE double long_square(int64_t d, const real *values, const real *ahead, const double *center,
+                          double scale)
+{
+    vdouble sums[CANONICAL_STRIPES / WIDE_LANES] = {0};
+    int64_t j = 0;
+    while (j + CANONICAL_STRIPES <= d) {
+        __builtin_prefetch(ahead + j, 0, 2);
+        UNROLL
+        for (int v = 0; v < CANONICAL_STRIPES / WIDE_LANES; v++, j += WIDE_LANES) {
+            vdouble wide;
+            UNROLL
+            for (int lane = 0; lane < WIDE_LANES; lane++)
+                wide[lane] = values[j + lane];
+            const vdouble difference = (wide - load_doubles(center + j)) * scale;
+            sums[v] += difference * difference;
+        }
+    }
+    double s[CANONICAL_STRIPES];
+    memcpy(s, sums, sizeof s);
+    double sum = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+    for (; j < d; j++) {
+        const double difference = (values[j] - center[j]) * scale;
+        sum += difference * difference;
+    }
+    return sum;
+}
+
 INLINE void square_pairings(int64_t d, const struct source *source, const struct pairing *pairings,
                             int64_t count, const double *centers, double scale, double *out,
                             double *buffer)
@@ -236,7 +280,15 @@ INLINE void square_pairings(int64_t d, const struct source *source, const struct
 static void squares(const struct source *source, const struct pairing *pairings, int64_t count,
                     const double *centers, double scale, double *out, double *buffer)
 {
-    WITH_COLUMNS(source->d, square_pairings, source, pairings, count, centers, scale, out, buffer);
+    const int64_t d = source->d;
+    if (!has_long_rows(d, source) || source->lengths) {
+        WITH_COLUMNS(d, square_pairings, source, pairings, count, centers, scale, out, buffer);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        out[i] = long_square(d, values_of(source, pairings[i].row),
+                             values_of(source, pairings[MIN(i + 2, count - 1)].row),
+                             centers + pairings[i].center * d, scale);
 }
 
 /* The two records that a term passes between, at the same place in each. */
@@ -279,11 +331,16 @@ static inline struct passage passage_at(struct passage passage, int64_t offset)
 DEFINE_PASS(pass_term, double, uint64_t, bits_of(term) == 0)
 DEFINE_PASS(pass_terms, vdouble, vbits, no_bit_set((vint)term))
 
-INLINE void pass_row(int64_t d, const double *row, const struct grid *grid, struct passage passage)
+/* Fetches the row `ahead` meanwhile, unless that is NULL. */
+INLINE void pass_row(int64_t d, const double *row, const struct grid *grid, struct passage passage,
+                     const real *ahead)
 {
     int64_t j = 0;
-    for (; j + WIDE_LANES <= d; j += WIDE_LANES)
+    for (; j + WIDE_LANES <= d; j += WIDE_LANES) {
+        if (ahead)
+            __builtin_prefetch(ahead + j, 0, 2);
         pass_terms(load_doubles(row + j), grid, passage_at(passage, j), d);
+    }
     for (; j < d; j++)
         pass_term(row[j], grid, passage_at(passage, j), d);
 }
@@ -300,7 +357,7 @@ static void pass_weighted_row(const struct source *source, int64_t row,
         copy_row(d, source, row, buffer);
         for (int64_t j = 0; j < d; j++)
             buffer[j] = errors ? fma(buffer[j], weight, -buffer[j] * weight) : buffer[j] * weight;
-        pass_row(d, buffer, &layout->rows, passage_at(passage, layout->weight.limbs));
+        pass_row(d, buffer, &layout->rows, passage_at(passage, layout->weight.limbs), NULL);
     }
 }
 
@@ -312,14 +369,17 @@ INLINE void transfer_rows(int64_t d, const struct source *source, const struct m
         prefetch_row(d, source, moves[i].row);
     for (int64_t i = 0; i < count; i++) {
         const struct move move = moves[i];
-        if (i + lead_for(d) < count)
-            prefetch_row(d, source, moves[i + lead_for(d)].row);
+        const int64_t later = moves[MIN(i + lead_for(d), count - 1)].row;
+        const bool gradual = has_long_rows(d, source) && !source->weights;
+        if (!gradual)
+            prefetch_row(d, source, later);
         const struct passage passage = {move.from < 0 ? NULL : records + move.from * layout->size,
                                         records + move.to * layout->size};
         if (source->weights)
             pass_weighted_row(source, move.row, layout, passage, buffer);
         else
-            pass_row(d, row_of(d, source, move.row, buffer), &layout->rows, passage);
+            pass_row(d, row_of(d, source, move.row, buffer), &layout->rows, passage,
+                     gradual ? values_of(source, later) : NULL);
     }
 }
 
