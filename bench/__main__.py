@@ -35,6 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=int, default=2)
     add("--isa", default="best", choices=["best", "baseline", "neon", "avx2", "avx512"])
     add("--turns", type=int, default=5, help="for each contender, unless it is slow")
+    add("--budget", type=float, default=1.5, metavar="SECONDS", help="after which turns end")
     add("--time-cap", type=float, default=120, metavar="SECONDS", help="for one job")
     add("--memory-cap", type=float, default=12, metavar="GIB", help="for one process")
     add("--ours-only", action="store_true", help="run no peers")
@@ -93,7 +94,14 @@ def run_case(
 ) -> Row:
     source = Source(arguments.seed, arguments.size, arguments.data)
     memory_cap = int(arguments.memory_cap * 2**30)
-    rules = Rules(arguments.threads, arguments.isa, arguments.turns, arguments.time_cap, memory_cap)
+    rules = Rules(
+        arguments.threads,
+        arguments.isa,
+        arguments.turns,
+        arguments.budget,
+        arguments.time_cap,
+        memory_cap,
+    )
     alone = family.charted and (arguments.ours_only or arguments.reuse)
     names = [OURS] if alone else list(case.contenders())
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,10 +8,7 @@ from pathlib import Path
 from .model import OURS, Case, Family, Outcome, fastest
 from .process import Worker, WorkerError, environment
 
-# A contender gets no more turns once it has run this long. More steadies the times of slow jobs,
-# and lengthens the run.
-BUDGET_SECONDS = 1.5
-# Nor does a peer that takes this many times as long as another.
+# A peer gets no more turns once it takes this many times as long as another.
 HOPELESS = 1.5
 
 
@@ -20,6 +17,7 @@ class Rules:
     threads: int
     isa: str
     turns: int
+    budget: float
     time_cap: float
     memory_cap: int
 
@@ -85,7 +83,7 @@ class Contest:
         self.spent[name] += sum(times[0])
         self._judge()
         hopeless = name != OURS and outcome.seconds > HOPELESS * self._time_to_beat()
-        if hopeless or name in self.case.yardsticks or self.spent[name] > BUDGET_SECONDS:
+        if hopeless or name in self.case.yardsticks or self.spent[name] > self.rules.budget:
             self._retire(name, "")
 
     def _time_to_beat(self) -> float:
