@@ -1,9 +1,11 @@
 """Trees and dendrograms from each form of input, against SciPy."""
 
+import io
 import itertools
 
 import numpy as np
 import pytest
+from Bio import Phylo
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.cluster import hierarchy
@@ -126,6 +128,18 @@ def test_outliers_become_noise():
     ours = clustr.linkage([[0], [1], [2], [10], [11], [12], [100]])
     assert clustr.cut(ours, 2).tolist() == [0, 0, 0, 0, 0, 0, 1]
     assert clustr.cut(ours, 2, min_size=2).tolist() == [0, 0, 0, 1, 1, 1, -1]
+
+
+def test_newick_through_another_parser():
+    names = ["a b", "c:d", "e'f", "(g)", "<h>&"]
+    Z = clustr.linkage([[0], [1], [3], [7], [15]])
+    tree = Phylo.read(io.StringIO(clustr.newick(Z, names)), "newick")
+    assert [leaf.name for leaf in tree.get_terminals()] == [
+        names[i] for i in hierarchy.leaves_list(Z)
+    ]
+    leaves = {leaf.name: leaf for leaf in tree.get_terminals()}
+    paths = [tree.distance(leaves[a], leaves[b]) for a, b in itertools.combinations(names, 2)]
+    assert_allclose(paths, 2 * hierarchy.cophenet(Z))
 
 
 @pytest.mark.parametrize("name", ["Zürich", "'" * 500])
