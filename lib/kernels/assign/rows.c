@@ -1,62 +1,7 @@
 #include "kernels/assign/rows.h"
 
-#include "base/numbers.h"
+#include "kernels/assign/reading.h"
 #include "kernels/canonical.h"
-#include "kernels/simd.h"
-
-#include <stdbool.h>
-
-/* Whatever the precision of the rows, the arithmetic is on these. */
-enum {
-    WIDE_LANES = VECTOR_BYTES / sizeof(double)
-};
-typedef double vdouble __attribute__((vector_size(VECTOR_BYTES)));
-typedef uint64_t vbits __attribute__((vector_size(VECTOR_BYTES)));
-
-INLINE uint64_t bits_of(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-INLINE vdouble load_doubles(const double *from)
-{
-    vdouble vector;
-    memcpy(&vector, from, sizeof vector);
-    return vector;
-}
-
-INLINE const real *values_of(const struct source *source, int64_t row)
-{
-    return (const real *)source->data + row * source->row_stride;
-}
-
-INLINE void copy_row(int64_t d, const struct source *source, int64_t row, double *restrict out)
-{
-    const real *values = values_of(source, row);
-    const int64_t stride = source->column_stride;
-    for (int64_t j = 0; j < d; j++)
-        out[j] = values[j * stride];
-    if (source->lengths) {
-        const double length = source->lengths[row];
-        for (int64_t j = 0; j < d; j++)
-            out[j] /= length;
-    }
-}
-
-INLINE const double *row_of(int64_t d, const struct source *source, int64_t row, double *buffer)
-{
-    if (sizeof(real) == sizeof(double) && source->column_stride == 1 && !source->lengths)
-        return (const double *)source->data + row * source->row_stride;
-    copy_row(d, source, row, buffer);
-    return buffer;
-}
-
-INLINE bool lies_flat(const struct source *source)
-{
-    return source->column_stride == 1 && source->row_stride == source->d && !source->lengths;
-}
 
 INLINE void read_rows(int64_t d, const struct source *source, int64_t first, int64_t count,
                       double *out)
@@ -83,35 +28,6 @@ static void gather(const struct source *source, int64_t first, const int32_t *ro
             slab[j * SLAB + lane] = source->lengths ? value / source->lengths[row] : value;
         }
     }
-}
-
-enum {
-    LONG_ROW = 128
-};
-
-/* Rows that are needed far apart are seldom in the cache, and the processor cannot foresee them. */
-INLINE void prefetch_row(int64_t d, const struct source *source, int64_t row)
-{
-    enum {
-        LINE = 64 / sizeof(real),
-        MOST = 128 * LINE
-    };
-    const real *values = values_of(source, row);
-    for (int64_t j = 0; j < MIN(d, MOST) && source->column_stride == 1; j += LINE)
-        __builtin_prefetch(values + j);
-}
-
-/* Processors drop part of a long burst of prefetches, so such rows are fetched bit by bit during
- * the work on an earlier one. */
-INLINE bool has_long_rows(int64_t d, const struct source *source)
-{
-    return d > LONG_ROW && source->column_stride == 1;
-}
-
-/* How many rows ahead to prefetch. */
-INLINE int64_t lead_for(int64_t d)
-{
-    return d > LONG_ROW ? 1 : d > 32 ? 4 : d > 8 ? 16 : 48;
 }
 
 /* Returns whether all values are below 2^1000. */
@@ -331,13 +247,13 @@ static inline struct passage passage_at(struct passage passage, int64_t offset)
 DEFINE_PASS(pass_term, double, uint64_t, bits_of(term) == 0)
 DEFINE_PASS(pass_terms, vdouble, vbits, no_bit_set((vint)term))
 
-/* Fetches the row `ahead` meanwhile, unless that is NULL. */
+/* May fetch the row `ahead` meanwhile. */
 INLINE void pass_row(int64_t d, const double *row, const struct grid *grid, struct passage passage,
-                     const real *ahead)
+                     bool fetch, const real *ahead)
 {
     int64_t j = 0;
     for (; j + WIDE_LANES <= d; j += WIDE_LANES) {
-        if (ahead)
+        if (fetch)
             __builtin_prefetch(ahead + j, 0, 2);
         pass_terms(load_doubles(row + j), grid, passage_at(passage, j), d);
     }
@@ -357,7 +273,7 @@ static void pass_weighted_row(const struct source *source, int64_t row,
         copy_row(d, source, row, buffer);
         for (int64_t j = 0; j < d; j++)
             buffer[j] = errors ? fma(buffer[j], weight, -buffer[j] * weight) : buffer[j] * weight;
-        pass_row(d, buffer, &layout->rows, passage_at(passage, layout->weight.limbs), NULL);
+        pass_row(d, buffer, &layout->rows, passage_at(passage, layout->weight.limbs), false, NULL);
     }
 }
 
@@ -378,8 +294,8 @@ INLINE void transfer_rows(int64_t d, const struct source *source, const struct m
         if (source->weights)
             pass_weighted_row(source, move.row, layout, passage, buffer);
         else
-            pass_row(d, row_of(d, source, move.row, buffer), &layout->rows, passage,
-                     gradual ? values_of(source, later) : NULL);
+            pass_row(d, row_of(d, source, move.row, buffer), &layout->rows, passage, gradual,
+                     values_of(source, later));
     }
 }
 
