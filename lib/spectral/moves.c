@@ -33,9 +33,10 @@ static const double LEAST_REMAINDER = 1e-9;
 
 enum state {
     IDLE,
-    SEED,  /* a search is to start here */
-    MOVED, /* in the search that is under way */
-    TRIED  /* it was moved and put back in this pass, so it starts no search */
+    MOVED,   /* in the search that is under way */
+    TRIED,   /* it was moved and put back in this pass, so it starts no search */
+    HOPEFUL, /* its move loses a little, so a search starts here only while work is left */
+    SEED     /* a search is to start here */
 };
 
 struct move {
@@ -85,10 +86,10 @@ static int64_t find_links(const struct search *search, struct links links, int32
     if (search->partition.k == 2 && !graph.weights) {
         int32_t foreign = 0;
         int32_t loops = 0;
-        for (int64_t entry = begin; entry < end; entry++)
+        for (int64_t entry = begin; entry < end; entry++) {
             foreign += labels[graph.columns[entry]] ^ own;
-        for (int64_t entry = begin; entry < end; entry++)
             loops += graph.columns[entry] == vertex;
+        }
         links.weights[links.clusters[0] = 1 - own] = (double)foreign;
         *degree = (double)(end - begin - loops);
         *inside = *degree - (double)foreign;
@@ -270,9 +271,19 @@ static void find_seeds(void *argument, struct span span)
         search->states[row] = IDLE;
         if (entry < graph.offsets[row + 1]) {
             const struct move move = best_move(search, links, (int32_t)row);
-            search->states[row] = move.gain >= -PROMISING * move.scale ? SEED : IDLE;
+            if (move.gain >= -PROMISING * move.scale)
+                search->states[row] = move.gain > NOTICEABLE * move.scale ? SEED : HOPEFUL;
         }
     }
+}
+
+/* The first from `vertex` on, or n. */
+static int64_t next_seed(const struct search *search, int64_t vertex)
+{
+    const enum state least = search->work_left > 0 ? HOPEFUL : SEED;
+    while (vertex < search->graph->n && search->states[vertex] < least)
+        vertex++;
+    return vertex;
 }
 
 static clustr_status improve_own(clustr_context *context, const struct graph *graph,
@@ -293,9 +304,9 @@ static clustr_status improve_own(clustr_context *context, const struct graph *gr
     TRY(clu_parallel(context, graph->n, row_grain(graph, 1), find_seeds, &search));
     int64_t searches = 0;
     for (int pass = 0; pass < MAX_PASSES; pass++)
-        for (const uint8_t *seed = search.states;
-             (seed = memchr(seed, SEED, (size_t)(search.states + graph->n - seed))); seed++) {
-            search_from(&search, (int32_t)(seed - search.states));
+        for (int64_t seed = next_seed(&search, 0); seed < graph->n;
+             seed = next_seed(&search, seed + 1)) {
+            search_from(&search, (int32_t)seed);
             if (++searches % SEARCHES_PER_HEARTBEAT == 0)
                 TRY(clu_heartbeat(context));
         }
