@@ -1,6 +1,7 @@
 /* Spectral clustering on ranks made of threads. */
 #include "eigen/oracle.h"
 #include "exec/collective.h"
+#include "graph/graph.h"
 
 struct shared_job {
     struct sample sample;
@@ -36,10 +37,12 @@ static clustr_status cluster_part(clustr_context *context, int64_t rank, void *a
     return status;
 }
 
-/* `counts` ends with 0. Frees the sample. */
+/* `counts` ends with 0. Frees the sample. Those that are to be spread are only just large enough.
+ */
 static void check_on_ranks(struct sample sample, int64_t k, clustr_spectral_options options,
                            const int64_t *counts, bool same_bits)
 {
+    assert_true(same_bits || sample.n + 2 * sample.count > GATHERED_SIZE);
     clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
     const struct result serial = cluster(context, sample, k, options);
     for (; *counts; counts++) {
@@ -77,7 +80,7 @@ static void small_graphs_give_the_serial_bits(void **state)
 static void a_mesh_whose_ids_have_no_locality(void **state)
 {
     (void)state;
-    struct sample sample = lattice(110, 290);
+    struct sample sample = lattice(100, 266);
     for (int i = 0; i < 200; i++)
         append(&sample, path(3));
     check_on_ranks(shuffled(sample, 2), 3, DEFAULTS, (int64_t[]){2, 3, 5, 0}, false);
@@ -86,28 +89,29 @@ static void a_mesh_whose_ids_have_no_locality(void **state)
 static void a_mesh_with_weights_over_twelve_orders(void **state)
 {
     (void)state;
-    check_on_ranks(shuffled(reweighted(lattice(170, 180), 1, 12), 1), 4, DEFAULTS,
+    check_on_ranks(shuffled(reweighted(lattice(160, 166), 1, 12), 1), 4, DEFAULTS,
                    (int64_t[]){3, 0}, false);
 }
 
 static void a_graph_without_geometry(void **state)
 {
     (void)state;
-    check_on_ranks(planted(1, 8000, 4, 10), 4, DEFAULTS, (int64_t[]){2, 5, 0}, false);
-    check_on_ranks(planted(2, 8000, 2, 10), 2, OPTIONS(.regularization = 5), (int64_t[]){3, 0},
+    check_on_ranks(planted(1, 3400, 4, 20), 4, DEFAULTS, (int64_t[]){2, 5, 0}, false);
+    check_on_ranks(planted(2, 3400, 2, 20), 2, OPTIONS(.regularization = 5), (int64_t[]){3, 0},
                    false);
-    check_on_ranks(planted(3, 8000, 2, 10), 2, OPTIONS(.solver = CLUSTR_SOLVER_ARPACK),
+    check_on_ranks(planted(3, 3400, 2, 20), 2, OPTIONS(.solver = CLUSTR_SOLVER_ARPACK),
                    (int64_t[]){3, 0}, false);
 }
 
 static void two_large_components(void **state)
 {
     (void)state;
-    struct sample sample = reweighted(planted(1, 7000, 2, 10), 1, 1);
-    append(&sample, planted(2, 3000, 2, 8));
+    struct sample sample = reweighted(planted(1, 3400, 2, 20), 1, 1);
+    append(&sample, planted(2, 1500, 2, 16));
     check_on_ranks(shuffled(sample, 3), 4, DEFAULTS, (int64_t[]){3, 0}, false);
 }
 
+/* The first iterations already take all the memory, so the tolerance is loose. */
 static clustr_status cluster_even_part(clustr_context *context, int64_t rank, void *argument)
 {
     const struct sample *sample = argument;
@@ -116,7 +120,8 @@ static clustr_status cluster_even_part(clustr_context *context, int64_t rank, vo
     clustr_graph *graph;
     TRY(clustr_graph_from_edges(context, sample->edges + begin, end - begin, &graph));
     int64_t *labels = NEW(int64_t, clustr_graph_size(graph));
-    const clustr_status status = clustr_spectral(context, graph, 2, NULL, labels, NULL, NULL, NULL);
+    const clustr_status status =
+        clustr_spectral(context, graph, 2, &OPTIONS(.tolerance = 0.5), labels, NULL, NULL, NULL);
     free(labels);
     clustr_graph_destroy(graph);
     return status;
@@ -138,7 +143,7 @@ static int64_t peak_on_ranks(struct sample *sample, int64_t ranks)
 static void no_rank_holds_the_whole_of_a_large_graph(void **state)
 {
     (void)state;
-    struct sample sample = shuffled(lattice(300, 500), 1);
+    struct sample sample = shuffled(lattice(240, 400), 1);
     assert_true(peak_on_ranks(&sample, 8) < peak_on_ranks(&sample, 1) / 3);
     free(sample.edges);
 }
