@@ -1,8 +1,14 @@
 /* LAPACK on the whole matrix of the symmetric form. */
 #include "eigen/solvers.h"
+#include "eigen/symmetric.h"
 
 #include <lapacke.h>
 #include <math.h>
+
+enum {
+    /* Up to this order, waking OpenBLAS's threads costs more than they save. */
+    SMALL_MATRIX = 200
+};
 
 /* The constant solution is moved here, past all others, which are at most 2. */
 static const double OUT_OF_THE_WAY = 3;
@@ -33,32 +39,44 @@ static clustr_status fill_matrix(clustr_context *context, const struct eigenprob
     return CLUSTR_OK;
 }
 
-clustr_status clu_solve_densely(clustr_context *context, const struct eigenproblem *problem,
-                                struct eigenpairs *pairs)
+/* The same as clu_symmetric_least(), with OpenBLAS's blocks and threads. */
+static clustr_status solve_large(clustr_context *context, double *matrix, lapack_int n,
+                                 lapack_int count, double *values, double *vectors, bool *failed)
 {
-    const lapack_int n = (lapack_int)problem->graph->n;
-    const lapack_int count = (lapack_int)problem->count;
     /* What dsyevr asks for, with blocks of 64. */
     const lapack_int work_size = (64 + 6) * n;
     const lapack_int integers_size = 10 * n;
-    double *matrix;
-    double *values;
-    double *vectors;
     double *work;
     lapack_int *integers;
-    ALLOCATE(context, matrix, (int64_t)n * n);
-    ALLOCATE(context, values, n);
-    ALLOCATE(context, vectors, (int64_t)n * count);
     ALLOCATE(context, work, work_size);
     ALLOCATE(context, integers, integers_size + 2 * n);
-    TRY(fill_matrix(context, problem, matrix));
     lapack_int found = 0;
     const lapack_int info = LAPACKE_dsyevr_work(
         LAPACK_COL_MAJOR, 'V', 'I', 'L', n, matrix, n, 0, 0, 1, count, 0, &found, values, vectors,
         n, integers + integers_size, work, work_size, integers, integers_size);
-    if (info != 0 || found != count)
-        return FAIL(&context->error, CLUSTR_NOT_CONVERGED, "LAPACK's dsyevr failed with code %d",
-                    (int)info);
+    *failed = info != 0 || found != count;
+    return CLUSTR_OK;
+}
+
+clustr_status clu_solve_densely(clustr_context *context, const struct eigenproblem *problem,
+                                struct eigenpairs *pairs)
+{
+    const int n = (int)problem->graph->n;
+    const int count = (int)problem->count;
+    double *matrix;
+    double *values;
+    double *vectors;
+    bool failed;
+    ALLOCATE(context, matrix, (int64_t)n * n);
+    ALLOCATE(context, values, n);
+    ALLOCATE_ZEROS(context, vectors, (int64_t)n * count);
+    TRY(fill_matrix(context, problem, matrix));
+    if (n <= SMALL_MATRIX)
+        TRY(clu_symmetric_least(context, matrix, n, count, values, vectors, &failed));
+    else
+        TRY(solve_large(context, matrix, n, count, values, vectors, &failed));
+    if (failed)
+        return FAIL(&context->error, CLUSTR_NOT_CONVERGED, "LAPACK did not find the eigenvectors");
     memcpy(pairs->values, values, (size_t)count * sizeof *values);
     clu_store_vectors(problem, vectors, pairs);
     pairs->iterations = 0;

@@ -12,4 +12,8 @@
 clustr_status clu_symmetric_eigen(clustr_context *context, double *matrix, int m, int count,
                                   double *values, double *vectors, bool *failed);
 
+/* The same for just the first `count` values. Then `vectors` needs room for no more than those. */
+clustr_status clu_symmetric_least(clustr_context *context, double *matrix, int m, int count,
+                                  double *values, double *vectors, bool *failed);
+
 #endif
