@@ -91,19 +91,37 @@ static bool clearly_ordered(const double *keys, int64_t stride, int length, doub
     return clear;
 }
 
-static int sort_exactly(const struct finder *finder, int32_t point, const double *keys,
-                        int64_t stride, double floor, struct candidate *sorted)
+/* Orders as candidate_precedes() does, in one comparison. Weights are not negative. */
+static __uint128_t order_of(struct candidate candidate)
 {
-    int count = 0;
-    for (; count < finder->lists.length - 1 && keys[count * stride] < INFINITY; count++) {
-        const int32_t other = key_point(keys[count * stride]);
-        sorted[count] =
-            (struct candidate){finder_weight(finder, point, other), finder->ids[other], other};
+    uint64_t bits;
+    memcpy(&bits, &candidate.weight, sizeof bits);
+    return (__uint128_t)bits << 64 | (uint32_t)candidate.id;
+}
+
+/* Lists the keys' points by their weights, and returns how many are below the floor. Each one's
+ * place is counted, since among ties every branch of a sort would be a coin toss. `room` is a
+ * constant for the usual length. */
+static inline __attribute__((always_inline)) int sort_exactly(const struct finder *finder,
+                                                              int32_t point, const double *keys,
+                                                              int64_t stride, int room,
+                                                              double floor, int64_t worker)
+{
+    struct candidate *restrict found = finder->workers[worker].candidates;
+    int32_t *list = list_of(&finder->lists, point);
+    for (int i = 0; i < room; i++) {
+        const int32_t other = key_point(keys[i * stride]);
+        found[i] = (struct candidate){
+            keys[i * stride] < INFINITY ? finder_weight(finder, point, other) : INFINITY,
+            finder->ids[other], other};
     }
     int certain = 0;
-    for (int i = 0; i < count; i++) {
-        certain += sorted[i].weight < floor;
-        insert_candidate(sorted, i, sorted[i]);
+    for (int i = 0; i < room; i++) {
+        int place = 0;
+        for (int j = 0; j < room; j++)
+            place += order_of(found[j]) < order_of(found[i]);
+        list[place] = found[i].point;
+        certain += found[i].weight < floor;
     }
     return certain;
 }
@@ -126,14 +144,13 @@ void clu_settle_list(const struct finder *finder, int32_t point, const double *k
     if (clearly_ordered(keys, stride, length, value_of_length(finder, most) - last)) {
         for (int i = 0; i < count; i++)
             list[i] = key_point(keys[i * stride]);
+    } else if (length == KEY_GROUP) {
+        count = sort_exactly(finder, point, keys, stride, KEY_GROUP - 1, floor, worker);
     } else {
-        struct candidate *sorted = finder->workers[worker].candidates;
-        count = sort_exactly(finder, point, keys, stride, floor, sorted);
-        for (int i = 0; i < count; i++)
-            list[i] = sorted[i].point;
+        count = sort_exactly(finder, point, keys, stride, length - 1, floor, worker);
     }
-    for (int i = count; i < length - 1; i++)
-        list[i] = point;
+    for (int i = 0; i < length - 1; i++)
+        list[i] = i < count ? list[i] : point;
     list[length - 1] = floor_entry(floor);
 }
 
