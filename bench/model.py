@@ -37,9 +37,10 @@ class Source:
         return max(2, round(rows * self.size))
 
     def file(self, name: str) -> Path:
-        if self.folder is None or not (self.folder / name).exists():
-            raise AbsentError(name)
-        return self.folder / name
+        for spelling in (name, f"{name}.gz"):
+            if self.folder is not None and (self.folder / spelling).exists():
+                return self.folder / spelling
+        raise AbsentError(name)
 
 
 Maker = Callable[[Source], Data]
