@@ -7,7 +7,17 @@ from xml.etree import ElementTree
 
 import pytest
 
-CONDENSED = ["linkage", "--input", "condensed", "--size", "0.01", "--turns", "1", "--threads", "1"]
+CONDENSED = [
+    "linkage",
+    "--input",
+    "condensed 20k",
+    "--size",
+    "0.01",
+    "--turns",
+    "1",
+    "--threads",
+    "1",
+]
 
 
 @pytest.fixture(scope="module")
