@@ -161,7 +161,7 @@ INLINE vint lane_numbers(void)
 /* table[indices[0]], table[indices[1]] and so on. */
 INLINE vreal look_up(const real *table, const int32_t *indices)
 {
-    vreal vector;
+    vreal vector = {0};
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
         vector[lane] = table[indices[lane]];
@@ -171,7 +171,7 @@ INLINE vreal look_up(const real *table, const int32_t *indices)
 /* from[0], from[stride] and so on. */
 INLINE vreal load_strided(const real *from, int64_t stride)
 {
-    vreal vector;
+    vreal vector = {0};
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
         vector[lane] = from[lane * stride];
@@ -189,7 +189,7 @@ INLINE vreal look_up_among(const real *table, int64_t size, const lane_int *indi
         return _mm256_permutevar8x32_ps(load(table), (__m256i)load_ints(indices));
 #endif
     (void)size;
-    vreal vector;
+    vreal vector = {0};
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
         vector[lane] = table[indices[lane]];
