@@ -87,13 +87,3 @@ clustr_status clu_graph_share(clustr_context *context, const struct graph *graph
         return CLUSTR_OK;
     return clu_route_send(context, &graph->halo, values, size, (char *)values + graph->n * size);
 }
-
-void clu_graph_free(clustr_context *context, const struct graph *graph)
-{
-    clu_free(context, graph->offsets);
-    clu_free(context, graph->columns);
-    clu_free(context, graph->weights);
-    clu_free(context, graph->volumes);
-    clu_free(context, graph->starts);
-    clu_route_free(context, &graph->halo);
-}

@@ -74,6 +74,4 @@ clustr_status clu_graph_derive(clustr_context *context, const struct graph *sour
 clustr_status clu_graph_share(clustr_context *context, const struct graph *graph, void *values,
                               size_t size);
 
-void clu_graph_free(clustr_context *context, const struct graph *graph);
-
 #endif

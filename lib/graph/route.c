@@ -126,10 +126,3 @@ clustr_status clu_look_up(clustr_context *context, const int64_t *starts, const 
     clu_release(context, mark);
     return CLUSTR_OK;
 }
-
-void clu_route_free(clustr_context *context, const struct route *route)
-{
-    clu_free(context, route->rows);
-    clu_free(context, route->sent);
-    clu_free(context, route->received);
-}

@@ -32,6 +32,4 @@ clustr_status clu_route_return(clustr_context *context, const struct route *rout
 clustr_status clu_look_up(clustr_context *context, const int64_t *starts, const void *values,
                           size_t size, const int32_t *numbers, int64_t count, void *found);
 
-void clu_route_free(clustr_context *context, const struct route *route);
-
 #endif
