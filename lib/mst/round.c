@@ -83,7 +83,7 @@ static void clear_choices(void *argument, struct span span)
     const struct round *round = argument;
     for (int64_t i = span.begin; i < span.end; i++) {
         atomic_init(&round->choices[i].point, -1);
-        atomic_init(&round->choices[i].bound, weight_bits(INFINITY));
+        atomic_init(&round->choices[i].bound, double_to_ordered(INFINITY));
     }
 }
 

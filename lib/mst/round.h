@@ -14,8 +14,8 @@ enum {
 /* The best edge that a component has so far: from `point` to its head. */
 struct choice {
     _Atomic int32_t point; /* negative while there is none */
-    /* The bits of the weight of some edge that leaves it. A race can leave it higher than it need
-     * be, which only costs time. */
+    /* The weight of some edge that leaves it, as an ordered integer. A race can leave it higher
+     * than it need be, which only costs time. */
     _Atomic int64_t bound;
 };
 
@@ -49,26 +49,15 @@ static inline int64_t own_points(const struct round *round)
 
 static inline double bound_of(const struct round *round, int32_t point)
 {
-    const int64_t bits =
-        atomic_load_explicit(&round->choices[round->components[point]].bound, memory_order_relaxed);
-    double bound;
-    memcpy(&bound, &bits, sizeof bound);
-    return bound;
-}
-
-/* Weights are not negative, so their bits order as they do. */
-static inline int64_t weight_bits(double weight)
-{
-    int64_t bits;
-    memcpy(&bits, &weight, sizeof bits);
-    return bits;
+    const struct choice *choice = &round->choices[round->components[point]];
+    return ordered_to_double(atomic_load_explicit(&choice->bound, memory_order_relaxed));
 }
 
 static inline void lower_bound(const struct round *round, int32_t point)
 {
     _Atomic int64_t *bound = &round->choices[round->components[point]].bound;
     const int64_t before = atomic_load_explicit(bound, memory_order_relaxed);
-    const int64_t weight = weight_bits(round->heads.weights[point]);
+    const int64_t weight = double_to_ordered(round->heads.weights[point]);
     atomic_store_explicit(bound, MIN(before, weight), memory_order_relaxed);
 }
 
