@@ -45,7 +45,8 @@ typedef struct clustr_context_options {
     size_t size;
     /* Up to 4096, or CLUSTR_THREADS_AUTO. The default is one: the calling thread. */
     int64_t threads;
-    /* The most capable CLUSTR_ISA_* that the kernels may use. */
+    /* The most capable CLUSTR_ISA_* that the kernels may use. Extensions beyond the highest of
+     * those, such as VNNI, are used by default but not under that cap. */
     int64_t max_isa;
     /* Runs tasks in place of the library's own threads; `threads` must then be 0. */
     const clustr_executor *executor;

@@ -37,7 +37,7 @@ typedef struct clustr_mst_report {
     int64_t edges;     /* how many there are: fewer than n - 1 in a forest */
     int64_t method;    /* for points, the CLUSTR_MST_* that ran */
     int64_t splits;    /* DiSC's s, if it ran */
-    int64_t distances; /* how many this rank evaluated, at most; threads can change the count */
+    int64_t distances; /* this rank's work, in pairs compared; it can vary between runs */
 } clustr_mst_report;
 
 /* The tree of n >= 1 points: n - 1 edges. Every rank that gives a buffer gets all of them. */
