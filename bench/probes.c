@@ -72,7 +72,7 @@ static double ncut(clustr_context *context, const clustr_matrix *points)
     double embedding[MAX_ROWS * K];
     clustr_spectral_report report = {.size = sizeof report};
     const clustr_status status =
-        clustr_spectral_points(context, points, K, NULL, labels, eigenvalues, embedding, &report);
+        clustr_spectral(context, points, K, NULL, labels, eigenvalues, embedding, &report);
     return status == CLUSTR_OK ? report.ncut : NAN;
 }
 

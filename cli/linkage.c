@@ -131,7 +131,7 @@ static void link_and_cut(struct job *job, struct tree *tree)
     clustr_context *context = job->context;
     const int64_t n = tree->n;
     tree->linkage = NEW(double, 4 * n);
-    check(job, clustr_linkage_from_mst(context, tree->edges, tree->report.edges, n, tree->linkage));
+    check(job, clustr_linkage_of_mst(context, tree->edges, tree->report.edges, n, tree->linkage));
     if (!options->k && isnan(options->height))
         return;
     int64_t *labels = ROOM_FOR(&job->labels, int64_t, n);

@@ -74,10 +74,10 @@ static clustr_status solve(const struct problem *problem, int64_t k, int64_t *la
         with_vectors ? ROOM_FOR(&spectrum->vectors, double, problem->rows *possible) : NULL;
     ranks_agree();
     if (problem->graph)
-        return clustr_spectral(job->context, problem->graph, k, &problem->options, labels,
-                               spectrum->values, vectors, &spectrum->report);
-    return clustr_spectral_points(job->context, &job->input.view, k, &problem->options, labels,
-                                  spectrum->values, vectors, &spectrum->report);
+        return clustr_spectral_of_graph(job->context, problem->graph, k, &problem->options, labels,
+                                        spectrum->values, vectors, &spectrum->report);
+    return clustr_spectral(job->context, &job->input.view, k, &problem->options, labels,
+                           spectrum->values, vectors, &spectrum->report);
 }
 
 /* Up to `most` eigenpairs, and at least `least`: how many vertices have edges is not known here. */
@@ -187,7 +187,7 @@ void run_spectral(struct job *job)
             CLUSTR_INIT(clustr_spectral_options, .seed = (uint64_t)given->seed,
                         .regularization = given->regularize, .skip_refinement = given->no_refine,
                         .keep_crumbs = given->keep_crumbs, .neighbors = given->neighbors,
-                        .solver = given->solver, .max_iterations = given->max_steps,
+                        .solver = given->solver, .max_steps = given->max_steps,
                         .tolerance = isnan(given->tolerance) ? 0 : given->tolerance)};
     start_clock(job);
     build_graph(&problem);

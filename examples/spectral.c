@@ -16,7 +16,7 @@ int main(void)
     int64_t labels[6]; /* clustr_graph_size() of them */
     clustr_status status = clustr_graph_from_edges(context, edges, 7, &graph);
     if (status == CLUSTR_OK)
-        status = clustr_spectral(context, graph, 2, NULL, labels, NULL, NULL, &report);
+        status = clustr_spectral_of_graph(context, graph, 2, NULL, labels, NULL, NULL, &report);
 
     if (status == CLUSTR_OK) {
         for (int i = 0; i < 6; i++)

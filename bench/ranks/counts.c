@@ -76,10 +76,10 @@ static clustr_status spectral(clustr_context *context, int64_t rank, void *argum
     clustr_graph *graph;
     TRY(with_graph(context, rank, run, &graph));
     int64_t *labels = NEW(int64_t, clustr_graph_size(graph));
-    clustr_spectral_report report = CLUSTR_INIT(clustr_spectral_report, .iterations = 0);
+    clustr_spectral_report report = CLUSTR_INIT(clustr_spectral_report, .steps = 0);
     const clustr_status status =
-        clustr_spectral(context, graph, CLUSTERS, NULL, labels, NULL, NULL, &report);
-    run->work[rank] *= report.iterations;
+        clustr_spectral_of_graph(context, graph, CLUSTERS, NULL, labels, NULL, NULL, &report);
+    run->work[rank] *= report.steps;
     free(labels);
     clustr_graph_destroy(graph);
     return status;
@@ -157,7 +157,7 @@ int main(int count, char **arguments)
     print_table("k-means, clustered, 10 columns, k = 16", "rows × steps", kmeans,
                 (struct run){clustered, n, .d = 10});
     print_table("Spectral clustering, planted partition of half as many vertices, k = 16",
-                "entries × iterations", spectral, (struct run){.n = n / 2, .edges = edges});
+                "entries × steps", spectral, (struct run){.n = n / 2, .edges = edges});
     free(edges);
     free(clustered);
     free(uniform);

@@ -36,7 +36,7 @@ def disc(splits: Any, ways: int = 4) -> Array:
         trees = (
             trees.map(lambda tree: (tree[0] // ways, tree[1])).groupByKey(count).mapValues(merge)
         )
-    return clustr.linkage_from_mst(trees.values().collect()[0])
+    return clustr.linkage_of_mst(trees.values().collect()[0])
 
 
 if __name__ == "__main__":

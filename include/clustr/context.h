@@ -74,8 +74,8 @@ CLUSTR_API const char *clustr_context_message(const clustr_context *context);
 /* How many tasks the context runs at once: what CLUSTR_THREADS_AUTO came to, for instance. */
 CLUSTR_API int64_t clustr_context_threads(const clustr_context *context);
 
-/* The CLUSTR_ISA_* that a context with this `max_isa` uses on this processor. */
-CLUSTR_API int64_t clustr_isa(int64_t max_isa);
+/* The CLUSTR_ISA_* that the context's kernels use on this processor. */
+CLUSTR_API int64_t clustr_context_isa(const clustr_context *context);
 
 #ifdef __cplusplus
 }

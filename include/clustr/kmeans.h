@@ -10,8 +10,8 @@ extern "C" {
 #endif
 
 enum {
-    CLUSTR_SEED_GREEDY = 0, /* greedy k-means++ */
-    CLUSTR_SEED_RANDOM = 1  /* k different rows, drawn by weight */
+    CLUSTR_SEEDING_GREEDY = 0, /* greedy k-means++ */
+    CLUSTR_SEEDING_RANDOM = 1  /* k different rows, drawn by weight */
 };
 
 typedef struct clustr_kmeans_options {
@@ -24,7 +24,7 @@ typedef struct clustr_kmeans_options {
     /* k rows of d to start from. The result is then Lloyd's, step for step: there is one start and
      * no local search. */
     const double *initial_centers;
-    int64_t seeding; /* a CLUSTR_SEED_* */
+    int64_t seeding; /* a CLUSTR_SEEDING_* */
     uint64_t seed;
     /* Seeded starts, of which the one of least inertia is kept; default 1. */
     int64_t starts;

@@ -19,8 +19,8 @@ CLUSTR_API clustr_status clustr_linkage(clustr_context *context, const clustr_ma
 
 /* The same matrix from `count` edges, in any order, that form a tree or a forest on the items 0 to
  * n - 1. The trees of a forest join at infinity. */
-CLUSTR_API clustr_status clustr_linkage_from_mst(clustr_context *context, const clustr_edge *tree,
-                                                 int64_t count, int64_t n, double *linkage);
+CLUSTR_API clustr_status clustr_linkage_of_mst(clustr_context *context, const clustr_edge *tree,
+                                               int64_t count, int64_t n, double *linkage);
 
 /* Succeeds if `linkage` is a dendrogram of n items, of any kind of linkage, and otherwise names the
  * row that is wrong. The calls below begin with this check. */

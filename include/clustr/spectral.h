@@ -27,11 +27,11 @@ typedef struct clustr_spectral_options {
     int64_t skip_refinement;
     /* Nonzero clusters tiny components too, instead of labelling them -1. */
     int64_t keep_crumbs;
-    /* For clustr_spectral_points(): as in clustr_graph_from_points(). */
+    /* For clustr_spectral(): as in clustr_graph_from_points(). */
     int64_t neighbors;
-    int64_t solver;         /* a CLUSTR_SOLVER_* */
-    int64_t max_iterations; /* of the block solver, or restarts of ARPACK; default 1000 */
-    double tolerance;       /* the relative error allowed in an eigenvalue; default 1e-4 */
+    int64_t solver;    /* a CLUSTR_SOLVER_* */
+    int64_t max_steps; /* of the block solver, or restarts of ARPACK; default 1000 */
+    double tolerance;  /* the relative error allowed in an eigenvalue; default 1e-4 */
 } clustr_spectral_options;
 
 typedef struct clustr_spectral_report {
@@ -39,7 +39,7 @@ typedef struct clustr_spectral_report {
     double ncut;         /* of the labels; 0 without them */
     double residual;     /* the largest |(D - W) z - lambda D z|, in the norm of 1 / D */
     int64_t solver;      /* the CLUSTR_SOLVER_* of the largest component; AUTO if none was needed */
-    int64_t iterations;  /* of that solver */
+    int64_t steps;       /* of that solver */
     int64_t components;  /* with edges, crumbs included */
     int64_t crumbs;      /* components that were set aside */
     int64_t unlabelled;  /* vertices with label -1 */
@@ -56,19 +56,20 @@ typedef struct clustr_spectral_report {
  * their vectors, with z' D z = 1, in one row of k for each of this rank's vertices; the rows of
  * vertices that were set aside are zero. If no rank passes `labels`, only those are computed: to
  * have a k suggested, call it so with a k above any that you expect. */
-CLUSTR_API clustr_status clustr_spectral(clustr_context *context, const clustr_graph *graph,
-                                         int64_t k, const clustr_spectral_options *options,
-                                         int64_t *labels, double *eigenvalues, double *embedding,
-                                         clustr_spectral_report *report);
+CLUSTR_API clustr_status clustr_spectral_of_graph(clustr_context *context,
+                                                  const clustr_graph *graph, int64_t k,
+                                                  const clustr_spectral_options *options,
+                                                  int64_t *labels, double *eigenvalues,
+                                                  double *embedding,
+                                                  clustr_spectral_report *report);
 
 /* The same on the neighbour graph of points, but every point gets a cluster: where that graph has
  * more than k pieces, crumbs join the nearest piece, and the rest are grouped by their distance.
  * Copies of a row count once and get one label, unless k is above the number of distinct rows. */
-CLUSTR_API clustr_status clustr_spectral_points(clustr_context *context,
-                                                const clustr_matrix *points, int64_t k,
-                                                const clustr_spectral_options *options,
-                                                int64_t *labels, double *eigenvalues,
-                                                double *embedding, clustr_spectral_report *report);
+CLUSTR_API clustr_status clustr_spectral(clustr_context *context, const clustr_matrix *points,
+                                         int64_t k, const clustr_spectral_options *options,
+                                         int64_t *labels, double *eigenvalues, double *embedding,
+                                         clustr_spectral_report *report);
 
 /* The normalized cut of any labelling: the sum over its clusters of the weight that leaves the
  * cluster, divided by its members' degrees. A negative label belongs to no cluster. */

@@ -1,1 +1,1 @@
-sources += files('arena.c', 'error.c', 'sized.c', 'sort.c', 'version.c')
+sources += files('arena.c', 'error.c', 'isa.c', 'sized.c', 'sort.c', 'version.c')

@@ -148,8 +148,8 @@ static clustr_status link_tree(clustr_context *context, const clustr_edge *tree,
     return write_linkage(context, &forest, n, linkage);
 }
 
-clustr_status clustr_linkage_from_mst(clustr_context *context, const clustr_edge *tree,
-                                      int64_t count, int64_t n, double *linkage)
+clustr_status clustr_linkage_of_mst(clustr_context *context, const clustr_edge *tree, int64_t count,
+                                    int64_t n, double *linkage)
 {
     TRY(clu_begin(context, IN_THIS_PROCESS));
     return clu_end(context, link_tree(context, tree, count, n, linkage));

@@ -158,7 +158,7 @@ static clustr_status converge(clustr_context *context, struct search *search, in
                               struct run *run)
 {
     const uint64_t mark = clu_mark(context);
-    const int64_t limit = search->problem->max_iterations;
+    const int64_t limit = search->problem->max_steps;
     for (run->converged = false; !run->converged;) {
         if (search->restarts >= limit)
             return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
@@ -241,6 +241,6 @@ clustr_status clu_solve_with_arpack(clustr_context *context, const struct eigenp
         search.residual = needed / 4;
     }
     clu_store_vectors(problem, search.known + n, pairs);
-    pairs->iterations = search.restarts;
+    pairs->steps = search.restarts;
     return CLUSTR_OK;
 }

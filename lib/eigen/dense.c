@@ -79,6 +79,6 @@ clustr_status clu_solve_densely(clustr_context *context, const struct eigenprobl
         return FAIL(&context->error, CLUSTR_NOT_CONVERGED, "LAPACK did not find the eigenvectors");
     memcpy(pairs->values, values, (size_t)count * sizeof *values);
     clu_store_vectors(problem, vectors, pairs);
-    pairs->iterations = 0;
+    pairs->steps = 0;
     return CLUSTR_OK;
 }

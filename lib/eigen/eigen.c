@@ -106,10 +106,10 @@ static clustr_status run_gathered(clustr_context *context, const struct eigenpro
         TRY(run_solver(context, &gathered, &found, stalled));
         clu_set_alone(context, false);
     }
-    double facts[] = {found.residual, (double)found.iterations, *stalled};
+    double facts[] = {found.residual, (double)found.steps, *stalled};
     TRY(clu_all_reduce_doubles(context, facts, COUNT_OF(facts), CLUSTR_REDUCE_SUM));
     pairs->residual = facts[0];
-    pairs->iterations = (int64_t)facts[1];
+    pairs->steps = (int64_t)facts[1];
     *stalled = facts[2] > 0;
     TRY(clu_all_reduce_doubles(context, found.values, found.stride, CLUSTR_REDUCE_SUM));
     memcpy(pairs->values, found.values, (size_t)found.stride * sizeof *found.values);
@@ -167,8 +167,8 @@ clustr_status clu_eigensolve(clustr_context *context, const struct eigenproblem 
         TRY(attempt(context, problem, rescuer, pairs, &stalled));
     if (stalled)
         return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
-                    "the eigensolver stalled after %" PRId64 " iterations, at a residual of %.3g",
-                    pairs->iterations, pairs->residual);
+                    "the eigensolver stalled after %" PRId64 " steps, at a residual of %.3g",
+                    pairs->steps, pairs->residual);
     for (int64_t j = 0; j < problem->count; j++)
         pairs->values[j] = MAX(0, pairs->values[j]);
     return CLUSTR_OK;

@@ -22,7 +22,7 @@ struct eigenproblem {
     int64_t count;
     int64_t solver; /* a CLUSTR_SOLVER_* */
     uint64_t seed;
-    int64_t max_iterations;
+    int64_t max_steps;
     double tolerance;
 };
 
@@ -31,7 +31,7 @@ struct eigenpairs {
     double *vectors; /* a row for each own vertex; orthonormal under D + tau I */
     int64_t stride;  /* of those rows */
     double residual; /* the largest */
-    int64_t solver, iterations;
+    int64_t solver, steps;
 };
 
 /* The result is in new scratch. The count is from 1 to the number of solutions that there are. */

@@ -9,7 +9,7 @@
 #include <math.h>
 
 enum {
-    /* So many iterations without a gain are a stall. */
+    /* So many steps without a gain are a stall. */
     PATIENCE_FLOAT32 = 6,
     PATIENCE_FLOAT64 = 25,
     /* After a stall or a breakdown, a new start often succeeds. */
@@ -54,7 +54,7 @@ struct solve {
     struct multigrid *multigrid;
     double *energies; /* r' w */
     double highest;   /* a guess at the top of the spectrum */
-    int64_t iterations, gained_at;
+    int64_t steps, gained_at;
     double least_excess, least_trace, first_excess;
 };
 
@@ -138,11 +138,11 @@ static bool has_stalled(struct solve *solve, double excess)
         trace < solve->least_trace - subspace->problem->tolerance) {
         solve->least_excess = fmin(solve->least_excess, excess);
         solve->least_trace = fmin(solve->least_trace, trace);
-        solve->gained_at = solve->iterations;
+        solve->gained_at = solve->steps;
     }
     if (subspace->laplacian.type == CLUSTR_FLOAT64)
-        return solve->iterations - solve->gained_at > PATIENCE_FLOAT64;
-    return solve->iterations - solve->gained_at > PATIENCE_FLOAT32 ||
+        return solve->steps - solve->gained_at > PATIENCE_FLOAT64;
+    return solve->steps - solve->gained_at > PATIENCE_FLOAT32 ||
            allowed_error(subspace, 0) < FLOAT32_ERROR;
 }
 
@@ -153,7 +153,7 @@ static bool needs_refreshing(const struct solve *solve, double excess)
     const struct subspace *subspace = &solve->subspace;
     const bool fresh = subspace->ritz.size == subspace->laplacian.width;
     return subspace->laplacian.type == CLUSTR_FLOAT64 && !fresh &&
-           (excess <= 1 || solve->iterations % REFRESH_PERIOD == 0);
+           (excess <= 1 || solve->steps % REFRESH_PERIOD == 0);
 }
 
 static clustr_status report_progress(clustr_context *context, struct solve *solve)
@@ -167,16 +167,16 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, enum 
 {
     struct subspace *subspace = &solve->subspace;
     solve->multigrid = NULL;
-    solve->gained_at = solve->iterations;
+    solve->gained_at = solve->steps;
     solve->least_excess = solve->least_trace = INFINITY;
     *outcome = STALLED;
     TRY(clu_subspace_measure(context, subspace));
-    for (;; solve->iterations++) {
+    for (;; solve->steps++) {
         TRY(clu_subspace_step(context, subspace));
         if (subspace->ritz.broke_down)
             return CLUSTR_OK;
         TRY(clu_subspace_measure(context, subspace));
-        if (solve->iterations == 0) /* a random vector's residual is the spectrum's deviation */
+        if (solve->steps == 0) /* a random vector's residual is the spectrum's deviation */
             solve->highest = 1 + DEVIATIONS * subspace->norms[subspace->active - 1];
         solve->highest = fmax(solve->highest, HEADROOM * subspace->ritz.beyond[1]);
         double excess;
@@ -189,11 +189,11 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, enum 
             *outcome = CONVERGED;
         if (excess <= 1 || has_stalled(solve, excess))
             return CLUSTR_OK;
-        if (solve->iterations >= subspace->problem->max_iterations)
+        if (solve->steps >= subspace->problem->max_steps)
             return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
                         "the block solver did not converge in %" PRId64
-                        " iterations: an eigenvalue's error may be %.3g times its tolerance",
-                        solve->iterations, excess);
+                        " steps: an eigenvalue's error may be %.3g times its tolerance",
+                        solve->steps, excess);
         TRY(report_progress(context, solve));
     }
 }
@@ -257,7 +257,7 @@ static clustr_status run(clustr_context *context, const struct eigenproblem *pro
     TRY(clu_parallel(context, n, block_grain(laplacian), widen_rows,
                      &(struct widening){laplacian, subspace->x, pairs->vectors}));
     memcpy(pairs->values, subspace->values, (size_t)laplacian->width * sizeof *pairs->values);
-    pairs->iterations = solve->iterations;
+    pairs->steps = solve->steps;
     pairs->residual = 0;
     for (int64_t j = 0; j < problem->count; j++)
         pairs->residual = fmax(pairs->residual, subspace->norms[j]);

@@ -1,5 +1,5 @@
 /* The three solvers. Each fills the values and vectors of `pairs`, which are allocated with the
- * stride block_width() and room for the ghosts, and its count of iterations. */
+ * stride block_width() and room for the ghosts, and its count of steps. */
 #ifndef EIGEN_SOLVERS_H
 #define EIGEN_SOLVERS_H
 

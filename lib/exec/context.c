@@ -1,5 +1,6 @@
 #include "exec/context.h"
 
+#include "base/isa.h"
 #include "base/sized.h"
 #include "exec/collective.h"
 #include "exec/cpus.h"
@@ -118,6 +119,11 @@ const char *clustr_context_message(const clustr_context *context)
 int64_t clustr_context_threads(const clustr_context *context)
 {
     return context ? context->workers : 0;
+}
+
+int64_t clustr_context_isa(const clustr_context *context)
+{
+    return context ? clu_isa(context->max_isa) : 0;
 }
 
 clustr_status clu_begin(clustr_context *context, enum scope scope)

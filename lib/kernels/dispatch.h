@@ -6,7 +6,8 @@
 #ifndef KERNELS_DISPATCH_H
 #define KERNELS_DISPATCH_H
 
-#include <clustr/context.h>
+#include "base/isa.h"
+
 #include <clustr/data.h>
 
 #if defined(__x86_64__)
@@ -29,7 +30,7 @@
     FOR_EACH_ISA(DECLARE_TABLES, name)                                                             \
     static inline const struct name##_kernels *name##_kernels(int64_t max_isa, int64_t type)       \
     {                                                                                              \
-        const int64_t chosen = clustr_isa(max_isa);                                                \
+        const int64_t chosen = clu_isa(max_isa);                                                   \
         const struct name##_kernels *table = &clu_##name##_baseline_f64;                           \
         FOR_EACH_ISA(PICK_TABLE, name)                                                             \
         return table;                                                                              \
@@ -47,7 +48,7 @@
     FOR_EACH_ISA(DECLARE_DOUBLE_TABLE, name)                                                       \
     static inline const struct name##_kernels *name##_kernels(int64_t max_isa)                     \
     {                                                                                              \
-        const int64_t chosen = clustr_isa(max_isa);                                                \
+        const int64_t chosen = clu_isa(max_isa);                                                   \
         const struct name##_kernels *table = &clu_##name##_baseline_f64;                           \
         FOR_EACH_ISA(PICK_DOUBLE_TABLE, name)                                                      \
         return table;                                                                              \
@@ -59,7 +60,7 @@ enum {
     CLUSTR_ISA_AVX512VNNI = CLUSTR_ISA_AVX512 + 1
 };
 
-/* clustr_isa(), but CLUSTR_ISA_AVX512VNNI where the processor has it and the cap is
+/* clu_isa(), but CLUSTR_ISA_AVX512VNNI where the processor has it and the cap is
  * above AVX-512. */
 int64_t clu_integer_isa(int64_t max_isa);
 

@@ -8,7 +8,7 @@ subdir('assign')
 subdir('block')
 subdir('search')
 
-# dispatch.c asks the processor for these same features.
+# base/isa.c asks the processor for these same features.
 isa_flags = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2']

@@ -29,8 +29,8 @@ static clustr_status import_options(clustr_context *context, const clustr_kmeans
                                     clustr_kmeans_options *options)
 {
     TRY(clu_import(&context->error, "options", given, options, sizeof *options));
-    if (options->seeding != CLUSTR_SEED_GREEDY && options->seeding != CLUSTR_SEED_RANDOM)
-        return INVALID(context, "seeding is %" PRId64 "; it must be a CLUSTR_SEED_* value",
+    if (options->seeding != CLUSTR_SEEDING_GREEDY && options->seeding != CLUSTR_SEEDING_RANDOM)
+        return INVALID(context, "seeding is %" PRId64 "; it must be a CLUSTR_SEEDING_* value",
                        options->seeding);
     if (options->starts < 0)
         return INVALID(context, "starts is %" PRId64 "; it cannot be negative", options->starts);

@@ -346,7 +346,7 @@ clustr_status clu_seed(clustr_context *context, const struct dataset *data, int6
     do {
         const double done = (double)seeding.chosen / (double)k;
         TRY(clu_progress(context, "choosing the first centres", done, done));
-        TRY((method == CLUSTR_SEED_RANDOM ? random_round : greedy_round)(context, &seeding, k));
+        TRY((method == CLUSTR_SEEDING_RANDOM ? random_round : greedy_round)(context, &seeding, k));
     } while (seeding.chosen < k && seeding.count > 0);
     for (int64_t center = seeding.chosen; center < k; center++)
         memcpy(centers + center * data->d, centers, (size_t)data->d * sizeof *centers);

@@ -4,7 +4,7 @@
 
 #include "kmeans/dataset.h"
 
-/* Fills `centers` with k of the rows, by a CLUSTR_SEED_* method. If fewer than k different rows
+/* Fills `centers` with k of the rows, by a CLUSTR_SEEDING_* method. If fewer than k different rows
  * have weight, the first is repeated. */
 clustr_status clu_seed(clustr_context *context, const struct dataset *data, int64_t k,
                        int64_t method, uint64_t key, double *centers);

@@ -83,7 +83,7 @@ static clustr_status solve_group(clustr_context *context, struct job *job, struc
                                          .count = most_clusters(job, group) - known_solutions(job),
                                          .solver = job->options.solver,
                                          .seed = job->options.seed,
-                                         .max_iterations = job->options.max_iterations,
+                                         .max_steps = job->options.max_steps,
                                          .tolerance = job->options.tolerance};
     if (problem.count == 0)
         return CLUSTR_OK;
@@ -99,7 +99,7 @@ static void report_solvers(struct job *job)
         if (group->vertices && group->volume > largest) {
             largest = group->volume;
             job->report.solver = group->pairs.solver;
-            job->report.iterations = group->pairs.iterations;
+            job->report.steps = group->pairs.steps;
         }
     }
 }

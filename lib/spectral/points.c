@@ -143,10 +143,10 @@ static clustr_status cluster_points(clustr_context *context, const clustr_matrix
     return clu_job_close(context, &job);
 }
 
-clustr_status clustr_spectral_points(clustr_context *context, const clustr_matrix *points,
-                                     int64_t k, const clustr_spectral_options *options,
-                                     int64_t *labels, double *eigenvalues, double *embedding,
-                                     clustr_spectral_report *report)
+clustr_status clustr_spectral(clustr_context *context, const clustr_matrix *points, int64_t k,
+                              const clustr_spectral_options *options, int64_t *labels,
+                              double *eigenvalues, double *embedding,
+                              clustr_spectral_report *report)
 {
     TRY(clu_begin(context, ON_ALL_RANKS));
     const struct request request = {k, options, labels, eigenvalues, embedding, report};

@@ -8,7 +8,7 @@
 #include <math.h>
 
 enum {
-    DEFAULT_ITERATIONS = 1000,
+    DEFAULT_STEPS = 1000,
     /* A component or a cluster is tiny if it has less than 1 / (this k) of the volume. */
     TINY = 10
 };
@@ -24,9 +24,9 @@ static clustr_status check_options(clustr_context *context, const clustr_spectra
     if (options->solver < CLUSTR_SOLVER_AUTO || options->solver > CLUSTR_SOLVER_BLOCK)
         return INVALID(context, "solver is %" PRId64 "; it must be a CLUSTR_SOLVER_* value",
                        options->solver);
-    if (options->max_iterations < 0)
-        return INVALID(context, "max_iterations is %" PRId64 "; it cannot be negative",
-                       options->max_iterations);
+    if (options->max_steps < 0)
+        return INVALID(context, "max_steps is %" PRId64 "; it cannot be negative",
+                       options->max_steps);
     if (!(options->tolerance >= 0 && options->tolerance < 1))
         return INVALID(context, "tolerance is %g; it must be from 0 to below 1",
                        options->tolerance);
@@ -43,8 +43,7 @@ clustr_status clu_job_open(clustr_context *context, struct request request, stru
         return INVALID(context, "k is %" PRId64 "; it must be at least 1", request.k);
     TRY(check_options(context, options));
     options->size = sizeof *options;
-    options->max_iterations =
-        options->max_iterations ? options->max_iterations : DEFAULT_ITERATIONS;
+    options->max_steps = options->max_steps ? options->max_steps : DEFAULT_STEPS;
     options->tolerance = options->tolerance > 0 ? options->tolerance : DEFAULT_TOLERANCE;
     TRY(clu_require_same(context, "k", request.k));
     TRY(clu_require_same_bytes(context, "options", options, sizeof *options));
@@ -183,10 +182,10 @@ static clustr_status cluster_graph(clustr_context *context, const clustr_graph *
     return clu_job_close(context, &job);
 }
 
-clustr_status clustr_spectral(clustr_context *context, const clustr_graph *graph, int64_t k,
-                              const clustr_spectral_options *options, int64_t *labels,
-                              double *eigenvalues, double *embedding,
-                              clustr_spectral_report *report)
+clustr_status clustr_spectral_of_graph(clustr_context *context, const clustr_graph *graph,
+                                       int64_t k, const clustr_spectral_options *options,
+                                       int64_t *labels, double *eigenvalues, double *embedding,
+                                       clustr_spectral_report *report)
 {
     TRY(clu_begin(context, ON_ALL_RANKS));
     const struct request request = {k, options, labels, eigenvalues, embedding, report};

@@ -148,8 +148,8 @@ static void a_chain_does_not_recurse(void **state)
 static void a_forest_joins_at_infinity(void **state)
 {
     double linkage[16];
-    assert_ok(*state, clustr_linkage_from_mst(*state, (clustr_edge[]){{3, 2, 2.5}, {0, 1, 0.1}}, 2,
-                                              5, linkage));
+    assert_ok(*state, clustr_linkage_of_mst(*state, (clustr_edge[]){{3, 2, 2.5}, {0, 1, 0.1}}, 2, 5,
+                                            linkage));
     const double expected[] = {0, 1, 0.1, 2, 2, 3, 2.5, 2, 5, 6, INFINITY, 4, 4, 7, INFINITY, 5};
     assert_memory_equal(linkage, expected, sizeof expected);
 
@@ -206,12 +206,12 @@ static void flawed_matrices_are_named(void **state)
     }
     double linkage[8];
     assert_fails(*state, clustr_linkage_check(*state, NULL, 2), CLUSTR_INVALID, "linkage is NULL");
-    assert_fails(*state, clustr_linkage_from_mst(*state, NULL, 0, INT64_MAX, linkage),
+    assert_fails(*state, clustr_linkage_of_mst(*state, NULL, 0, INT64_MAX, linkage),
                  CLUSTR_TOO_LARGE, "limit");
     const clustr_edge edges[] = {{0, 1, 1}, {1, 0, 2}, {1, 3, 1}};
-    assert_fails(*state, clustr_linkage_from_mst(*state, edges, 2, 3, linkage), CLUSTR_INVALID,
+    assert_fails(*state, clustr_linkage_of_mst(*state, edges, 2, 3, linkage), CLUSTR_INVALID,
                  "cycle");
-    assert_fails(*state, clustr_linkage_from_mst(*state, edges + 1, 2, 3, linkage), CLUSTR_INVALID,
+    assert_fails(*state, clustr_linkage_of_mst(*state, edges + 1, 2, 3, linkage), CLUSTR_INVALID,
                  "edge 1 is (1, 3");
 }
 
@@ -221,7 +221,7 @@ static clustr_status use_each_call(clustr_context *context, void *argument)
     double linkage[8];
     double values[5];
     int64_t items[3];
-    TRY(clustr_linkage_from_mst(context, (clustr_edge[]){{0, 2, 2}, {0, 1, 1}}, 2, 3, linkage));
+    TRY(clustr_linkage_of_mst(context, (clustr_edge[]){{0, 2, 2}, {0, 1, 1}}, 2, 3, linkage));
     TRY(clustr_cut_count(context, linkage, 3, 2, items));
     TRY(clustr_cut_height(context, linkage, 3, 1, items, NULL));
     TRY(clustr_leaf_order(context, linkage, 3, items, values));

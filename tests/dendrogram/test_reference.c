@@ -30,7 +30,7 @@ static void linkage_matrices(void **state)
     clustr_edge tree[5];
     double linkage[20];
     assert_ok(*state, clustr_mst_of_distances(*state, &distances, tree, NULL));
-    assert_ok(*state, clustr_linkage_from_mst(*state, tree, 5, 6, linkage));
+    assert_ok(*state, clustr_linkage_of_mst(*state, tree, 5, 6, linkage));
     assert_values(linkage, reference, "linkage_ytdist_single");
     assert_ok(*state, clustr_cophenetic(*state, linkage, 6, condensed));
     assert_values(condensed, reference, "cophenet_ytdist_single");

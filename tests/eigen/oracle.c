@@ -25,8 +25,8 @@ void assert_same_result(struct result a, struct result b, int64_t n)
 clustr_status cluster_into(clustr_context *context, const clustr_graph *graph,
                            clustr_spectral_options options, struct result *result)
 {
-    return clustr_spectral(context, graph, result->k, &options, result->labels, result->values,
-                           result->embedding, &result->report);
+    return clustr_spectral_of_graph(context, graph, result->k, &options, result->labels,
+                                    result->values, result->embedding, &result->report);
 }
 
 struct result cluster(clustr_context *context, struct sample sample, int64_t k,

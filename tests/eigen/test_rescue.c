@@ -18,7 +18,7 @@ clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenpro
         pairs->values[j] = -1;
     for (int64_t i = 0; i < problem->graph->n * pairs->stride; i++)
         pairs->vectors[i] = NAN;
-    pairs->iterations = STALLED_AFTER;
+    pairs->steps = STALLED_AFTER;
     pairs->residual = 1;
     *stalled = true;
     return CLUSTR_OK;
@@ -96,9 +96,10 @@ static void nothing_takes_over_from_a_solver_that_was_asked_for(void **state)
     clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
     clustr_graph *graph = graph_of(context, sample);
     assert_fails(context,
-                 clustr_spectral(context, graph, K, &OPTIONS(.solver = CLUSTR_SOLVER_BLOCK), NULL,
-                                 NULL, NULL, NULL),
-                 CLUSTR_NOT_CONVERGED, "stalled after 77 iterations");
+                 clustr_spectral_of_graph(context, graph, K,
+                                          &OPTIONS(.solver = CLUSTR_SOLVER_BLOCK), NULL, NULL, NULL,
+                                          NULL),
+                 CLUSTR_NOT_CONVERGED, "stalled after 77 steps");
     clustr_graph_destroy(graph);
     clustr_context_destroy(context);
     free(sample.edges);

@@ -120,7 +120,7 @@ static void multigrid_resolves_a_long_ring(void **state)
     double expected[4];
     for (int j = 0; j < 4; j++)
         expected[j] = 2 * pow(sin(M_PI * ceil(j / 2.0) / (double)ring.n), 2);
-    check_solver(ring, 4, OPTIONS(.max_iterations = 60), expected);
+    check_solver(ring, 4, OPTIONS(.max_steps = 60), expected);
     free(ring.edges);
 }
 
@@ -168,8 +168,9 @@ static void lapack_refuses_a_large_component(void **state)
     clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
     clustr_graph *graph = graph_of(context, sample);
     assert_fails(context,
-                 clustr_spectral(context, graph, 2, &OPTIONS(.solver = CLUSTR_SOLVER_LAPACK), NULL,
-                                 NULL, NULL, NULL),
+                 clustr_spectral_of_graph(context, graph, 2,
+                                          &OPTIONS(.solver = CLUSTR_SOLVER_LAPACK), NULL, NULL,
+                                          NULL, NULL),
                  CLUSTR_TOO_LARGE, "16385 vertices");
     clustr_graph_destroy(graph);
     clustr_context_destroy(context);

@@ -41,8 +41,8 @@ static clustr_status call_kmeans(clustr_context *context, struct structs structs
 
 static clustr_status call_spectral(clustr_context *context, struct structs structs, int64_t *labels)
 {
-    return clustr_spectral_points(context, structs.points, K, structs.options, labels, NULL, NULL,
-                                  structs.report);
+    return clustr_spectral(context, structs.points, K, structs.options, labels, NULL, NULL,
+                           structs.report);
 }
 
 static const struct algorithm ALGORITHMS[] = {

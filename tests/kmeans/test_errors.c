@@ -167,7 +167,7 @@ static void ranks_fail_together(void **state)
         {POINTS, 2, OPTIONS(.metric = CLUSTR_COSINE), "metric differs"},
         {POINTS, 2, OPTIONS(.weights = POINTS), "weights is NULL on some ranks"},
         {POINTS, 2, OPTIONS(.initial_centers = POINTS), "initial_centers differs"},
-        {POINTS, 2, OPTIONS(.seeding = CLUSTR_SEED_RANDOM), "seeding differs"},
+        {POINTS, 2, OPTIONS(.seeding = CLUSTR_SEEDING_RANDOM), "seeding differs"},
         {POINTS, 2, OPTIONS(.seed = 1), "seed differs"},
         {POINTS, 2, OPTIONS(.starts = 2), "starts differs"},
         {POINTS, 2, OPTIONS(.max_steps = 2), "max_steps differs"},

@@ -200,7 +200,7 @@ static void failed_allocations_and_cancels(void **state)
     double *points = clustered_points(2, 90, 2, 6);
     const double start[12] = {0};
     const clustr_kmeans_options options[] = {OPTIONS(.seed = 1),
-                                             OPTIONS(.seeding = CLUSTR_SEED_RANDOM, .seed = 1),
+                                             OPTIONS(.seeding = CLUSTR_SEEDING_RANDOM, .seed = 1),
                                              OPTIONS(.initial_centers = start, .max_steps = 2)};
     for (int i = 0; i < COUNT_OF(options); i++) {
         struct job job = {points,

@@ -113,10 +113,10 @@ static void the_search_finds_every_cluster(void **state)
     for (uint64_t seed = 0; seed < 10; seed++) {
         double *points = clustered_points(seed, N, D, K);
         const clustr_kmeans_report with =
-            report_of(points, N, D, K, OPTIONS(.seeding = CLUSTR_SEED_RANDOM, .seed = seed));
+            report_of(points, N, D, K, OPTIONS(.seeding = CLUSTR_SEEDING_RANDOM, .seed = seed));
         const clustr_kmeans_report without =
             report_of(points, N, D, K,
-                      OPTIONS(.seeding = CLUSTR_SEED_RANDOM, .seed = seed, .skip_search = 1));
+                      OPTIONS(.seeding = CLUSTR_SEEDING_RANDOM, .seed = seed, .skip_search = 1));
         const clustr_kmeans_report greedy =
             report_of(points, N, D, K, OPTIONS(.seed = seed, .skip_search = 1));
         assert_close(with.inertia, expected, 0.05);
@@ -201,13 +201,13 @@ static void scale_changes_nothing_else(void **state)
     };
     double *points = clustered_points(7, N, D, 20);
     const struct fit expected = fit_points(NULL, matrix_of(points, N, D), K,
-                                           OPTIONS(.seeding = CLUSTR_SEED_RANDOM, .starts = 2));
+                                           OPTIONS(.seeding = CLUSTR_SEEDING_RANDOM, .starts = 2));
     for (int exponent = -700; exponent <= 700; exponent += 350) {
         double scaled[N * D];
         for (int i = 0; i < N * D; i++)
             scaled[i] = ldexp(points[i], exponent);
         const struct fit fit = fit_points(NULL, matrix_of(scaled, N, D), K,
-                                          OPTIONS(.seeding = CLUSTR_SEED_RANDOM, .starts = 2));
+                                          OPTIONS(.seeding = CLUSTR_SEEDING_RANDOM, .starts = 2));
         assert_memory_equal(fit.labels, expected.labels, N * sizeof *fit.labels);
         assert_int_equal(fit.report.steps, expected.report.steps);
         assert_true(fit.report.inertia == ldexp(expected.report.inertia, 2 * exponent));

@@ -128,8 +128,8 @@ static struct cut cut_edges(clustr_context *context, const clustr_edge *edges, i
     clustr_graph *graph = NULL;
     assert_ok(context, clustr_graph_from_edges(context, edges, count, &graph));
     int64_t *labels = NEW(int64_t, clustr_graph_size(graph) + 1);
-    assert_ok(context, clustr_spectral(context, graph, GROUPS, NULL, labels, cut.eigenvalues, NULL,
-                                       &cut.report));
+    assert_ok(context, clustr_spectral_of_graph(context, graph, GROUPS, NULL, labels,
+                                                cut.eigenvalues, NULL, &cut.report));
     double of_labels = 0;
     assert_ok(context, clustr_ncut(context, graph, labels, &of_labels));
     assert_close(of_labels, cut.report.ncut, 1e-9);
@@ -142,8 +142,8 @@ static struct cut cut_points(clustr_context *context, clustr_matrix points)
 {
     struct cut cut = {.report.size = sizeof cut.report};
     int64_t *labels = NEW(int64_t, points.rows + 1);
-    assert_ok(context, clustr_spectral_points(context, &points, GROUPS, NULL, labels,
-                                              cut.eigenvalues, NULL, &cut.report));
+    assert_ok(context, clustr_spectral(context, &points, GROUPS, NULL, labels, cut.eigenvalues,
+                                       NULL, &cut.report));
     free(labels);
     return cut;
 }

@@ -39,8 +39,8 @@ static clustr_status cut_graph(const struct trial *trial, int64_t *labels)
     clustr_status status =
         clustr_graph_from_edges(trial->context, edges + share.first, share.count, &graph);
     if (status == CLUSTR_OK)
-        status = clustr_spectral(trial->context, graph, 3 + trial->other_options, NULL, labels,
-                                 NULL, NULL, NULL);
+        status = clustr_spectral_of_graph(trial->context, graph, 3 + trial->other_options, NULL,
+                                          labels, NULL, NULL, NULL);
     clustr_graph_destroy(graph);
     free(edges);
     return status;

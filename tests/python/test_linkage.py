@@ -90,7 +90,7 @@ def test_mst():
     tree = clustr.mst(X)
     assert set(tree[["u", "v"]].tolist()) == set(map(tuple, np.sort(expected.coords, 0).T.tolist()))
     assert_allclose(tree["weight"], np.sort(expected.data))
-    assert_allclose(clustr.linkage_from_mst(tree), Z)
+    assert_allclose(clustr.linkage_of_mst(tree), Z)
 
 
 def test_map_and_reduce_give_the_tree():

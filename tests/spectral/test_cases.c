@@ -54,10 +54,9 @@ static void a_long_path(void **state)
     for (int i = 0; i < 2000; i++)
         assert_int_equal(result.labels[i], i >= 1000);
     clustr_graph *graph = graph_of(context, sample);
-    assert_fails(context, cluster_into(context, graph, OPTIONS(.max_iterations = 1), &result),
-                 CLUSTR_NOT_CONVERGED, "did not converge in 1 iterations");
-    const clustr_spectral_options arpack =
-        OPTIONS(.max_iterations = 1, .solver = CLUSTR_SOLVER_ARPACK);
+    assert_fails(context, cluster_into(context, graph, OPTIONS(.max_steps = 1), &result),
+                 CLUSTR_NOT_CONVERGED, "did not converge in 1 steps");
+    const clustr_spectral_options arpack = OPTIONS(.max_steps = 1, .solver = CLUSTR_SOLVER_ARPACK);
     assert_fails(context, cluster_into(context, graph, arpack, &result), CLUSTR_NOT_CONVERGED,
                  "ARPACK");
     clustr_graph_destroy(graph);
@@ -250,7 +249,8 @@ static void the_eigengap_suggests_k(void **state)
         const struct sample sample = planted(1, 200 * blocks, blocks, 10);
         clustr_graph *graph = graph_of(context, sample);
         clustr_spectral_report report = CLUSTR_INIT(clustr_spectral_report, .ncut = 1);
-        assert_ok(context, clustr_spectral(context, graph, 12, NULL, NULL, NULL, NULL, &report));
+        assert_ok(context,
+                  clustr_spectral_of_graph(context, graph, 12, NULL, NULL, NULL, NULL, &report));
         assert_int_equal(report.suggested_k, blocks);
         assert_true(report.ncut == 0);
         clustr_graph_destroy(graph);
@@ -272,22 +272,22 @@ static void bad_arguments_are_named(void **state)
                  {5, DEFAULTS, "only 4 vertices that are not set aside"},
                  {INT64_MAX, DEFAULTS, "only 4 vertices"},
                  {2, OPTIONS(.solver = 4), "solver is 4"},
-                 {2, OPTIONS(.max_iterations = -1), "max_iterations is -1"},
+                 {2, OPTIONS(.max_steps = -1), "max_steps is -1"},
                  {2, OPTIONS(.tolerance = NAN), "tolerance is nan"},
                  {2, OPTIONS(.regularization = INFINITY), "regularization is inf"},
                  {2, OPTIONS(.regularization = 1e200), "regularization is 1e+200"}};
     for (int64_t i = 0; i < COUNT_OF(cases); i++)
-        assert_fails(
-            context,
-            clustr_spectral(context, graph, cases[i].k, &cases[i].options, NULL, NULL, NULL, NULL),
-            CLUSTR_INVALID, cases[i].words);
-    assert_fails(context, clustr_spectral(context, NULL, 2, NULL, NULL, NULL, NULL, NULL),
+        assert_fails(context,
+                     clustr_spectral_of_graph(context, graph, cases[i].k, &cases[i].options, NULL,
+                                              NULL, NULL, NULL),
+                     CLUSTR_INVALID, cases[i].words);
+    assert_fails(context, clustr_spectral_of_graph(context, NULL, 2, NULL, NULL, NULL, NULL, NULL),
                  CLUSTR_INVALID, "graph is NULL");
     assert_fails(context, clustr_ncut(context, graph, NULL, NULL), CLUSTR_INVALID,
                  "labels is NULL");
     clustr_graph_destroy(graph);
     assert_ok(context, clustr_graph_from_edges(context, NULL, 0, &graph));
-    assert_fails(context, clustr_spectral(context, graph, 1, NULL, NULL, NULL, NULL, NULL),
+    assert_fails(context, clustr_spectral_of_graph(context, graph, 1, NULL, NULL, NULL, NULL, NULL),
                  CLUSTR_INVALID, "only 0 vertices");
     clustr_graph_destroy(graph);
     free(sample.edges);

@@ -46,7 +46,7 @@ static clustr_status cluster_dense_input(clustr_context *context, void *argument
     clustr_graph *graph;
     TRY(clustr_graph_from_dense(context, &square, &graph));
     clustr_graph_destroy(graph);
-    return clustr_spectral_points(context, &points, 2, NULL, labels, NULL, NULL, NULL);
+    return clustr_spectral(context, &points, 2, NULL, labels, NULL, NULL, NULL);
 }
 
 static void dense_input_survives(void **state)

@@ -7,8 +7,8 @@ static struct result cluster_points(const double *rows, int64_t n, int64_t k)
 {
     const clustr_matrix points = matrix_of(rows, n, 2);
     struct result result = new_result(n, k);
-    assert_ok(context, clustr_spectral_points(context, &points, k, NULL, result.labels,
-                                              result.values, result.embedding, &result.report));
+    assert_ok(context, clustr_spectral(context, &points, k, NULL, result.labels, result.values,
+                                       result.embedding, &result.report));
     assert_int_equal(result.report.unlabelled, 0);
     return result;
 }
@@ -156,9 +156,9 @@ static void bad_points_are_named(void **state)
     points.rows = 2;
     assert_fails(context, clustr_graph_from_points(context, &points, -1, &graph), CLUSTR_INVALID,
                  "neighbors is -1");
-    assert_fails(context, clustr_spectral_points(context, &points, 3, NULL, NULL, NULL, NULL, NULL),
+    assert_fails(context, clustr_spectral(context, &points, 3, NULL, NULL, NULL, NULL, NULL),
                  CLUSTR_INVALID, "k is 3");
-    assert_fails(context, clustr_spectral_points(context, NULL, 1, NULL, NULL, NULL, NULL, NULL),
+    assert_fails(context, clustr_spectral(context, NULL, 1, NULL, NULL, NULL, NULL, NULL),
                  CLUSTR_INVALID, "points is NULL");
 }
 

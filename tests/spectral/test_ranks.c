@@ -120,8 +120,8 @@ static clustr_status cluster_even_part(clustr_context *context, int64_t rank, vo
     clustr_graph *graph;
     TRY(clustr_graph_from_edges(context, sample->edges + begin, end - begin, &graph));
     int64_t *labels = NEW(int64_t, clustr_graph_size(graph));
-    const clustr_status status =
-        clustr_spectral(context, graph, 2, &OPTIONS(.tolerance = 0.5), labels, NULL, NULL, NULL);
+    const clustr_status status = clustr_spectral_of_graph(
+        context, graph, 2, &OPTIONS(.tolerance = 0.5), labels, NULL, NULL, NULL);
     free(labels);
     clustr_graph_destroy(graph);
     return status;
@@ -160,8 +160,8 @@ static clustr_status cluster_points_part(clustr_context *context, int64_t rank, 
     const int64_t starts[] = {0, 0, job->n / 10, job->n};
     const clustr_matrix points =
         matrix_of(job->rows + 2 * starts[rank], starts[rank + 1] - starts[rank], 2);
-    return clustr_spectral_points(context, &points, job->k, NULL,
-                                  rank > 0 ? job->labels + starts[rank] : NULL, NULL, NULL, NULL);
+    return clustr_spectral(context, &points, job->k, NULL,
+                           rank > 0 ? job->labels + starts[rank] : NULL, NULL, NULL, NULL);
 }
 
 static void points_give_the_serial_labels(void **state)
@@ -177,8 +177,7 @@ static void points_give_the_serial_labels(void **state)
     for (int64_t k = 2; k <= 8; k += 6) {
         int64_t serial[N];
         int64_t labels[N];
-        assert_ok(context,
-                  clustr_spectral_points(context, &points, k, NULL, serial, NULL, NULL, NULL));
+        assert_ok(context, clustr_spectral(context, &points, k, NULL, serial, NULL, NULL, NULL));
         assert_ok_on_ranks(3, cluster_points_part, &(struct points_job){rows, N, k, labels});
         assert_memory_equal(labels, serial, sizeof serial);
     }
@@ -193,7 +192,7 @@ static clustr_status disagree(clustr_context *context, int64_t rank, void *argum
     const clustr_edge edge = {rank, rank + 1, strcmp(fault, "weight") == 0 ? NAN : 1};
     clustr_graph *graph;
     TRY(clustr_graph_from_edges(context, &edge, 1, &graph));
-    const clustr_status status = clustr_spectral(
+    const clustr_status status = clustr_spectral_of_graph(
         context, strcmp(fault, "graph") == 0 ? NULL : graph, 2 + (strcmp(fault, "k differs") == 0),
         &OPTIONS(.seed = strcmp(fault, "options differs") == 0), NULL, NULL, NULL, NULL);
     clustr_graph_destroy(graph);

@@ -81,8 +81,11 @@ clustr_context *new_context_variant(int variant)
 int available_isas(int64_t isas[MAX_ISAS])
 {
     int count = 0;
-    for (int64_t isa = CLUSTR_ISA_BASELINE; isa <= clustr_isa(CLUSTR_ISA_BEST); isa++)
-        if (clustr_isa(isa) == isa)
+    for (int64_t isa = CLUSTR_ISA_BASELINE; isa <= CLUSTR_ISA_AVX512; isa++) {
+        clustr_context *context = create(CLUSTR_INIT(clustr_context_options, .max_isa = isa));
+        if (clustr_context_isa(context) == isa)
             isas[count++] = isa;
+        clustr_context_destroy(context);
+    }
     return count;
 }

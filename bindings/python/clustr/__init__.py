@@ -19,7 +19,7 @@ from ._dendrogram import check_linkage, cophenetic, cut, leaf_order, leaf_positi
 from ._graph import ncut, neighbor_graph
 from ._kmeans import KMeans
 from ._library import __version__
-from ._linkage import linkage, linkage_from_mst, mst, mst_of_edges, mst_of_part
+from ._linkage import linkage, linkage_of_mst, mst, mst_of_edges, mst_of_part
 from ._score import adjusted_rand, silhouette, silhouette_samples
 from ._spectral import LopsidedWarning, SpectralClustering, spectral_embedding, suggest_k
 
@@ -36,7 +36,7 @@ __all__ = [
     "leaf_order",
     "leaf_positions",
     "linkage",
-    "linkage_from_mst",
+    "linkage_of_mst",
     "mst",
     "mst_of_edges",
     "mst_of_part",

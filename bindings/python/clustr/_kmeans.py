@@ -50,7 +50,7 @@ class KMeansReport(Sized):
     ]
 
 
-SEEDINGS = Choices("CLUSTR_SEED_", greedy=0, random=1)
+SEEDINGS = Choices("CLUSTR_SEEDING_", greedy=0, random=1)
 STOPS = Choices("CLUSTR_STOP_", settled=0, tolerance=1, max_steps=2)
 
 INITS = {"k-means++": SEEDINGS["greedy"], "random": SEEDINGS["random"]}

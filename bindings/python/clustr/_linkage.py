@@ -65,7 +65,7 @@ _of_part = Function(
     "clustr_mst_of_part", [c_void_p, _POINTS, INT64S, _POINTS, INT64S, _OPTIONS, EDGES, _REPORT]
 )
 _linkage = Function("clustr_linkage", [c_void_p, _POINTS, _OPTIONS, DOUBLES, _REPORT])
-_from_mst = Function("clustr_linkage_from_mst", [c_void_p, EDGES, c_int64, c_int64, DOUBLES])
+_of_mst = Function("clustr_linkage_of_mst", [c_void_p, EDGES, c_int64, c_int64, DOUBLES])
 
 
 def _options(method: str, splits: int, merge_ways: int) -> MstOptions:
@@ -143,7 +143,7 @@ def linkage(
             context.call(_linkage, view, options, Z, None)
         else:
             tree = _tree_of_given(context, view, n)
-            context.call(_from_mst, tree, len(tree), n, Z)
+            context.call(_of_mst, tree, len(tree), n, Z)
     return Z
 
 
@@ -208,11 +208,11 @@ def mst_of_edges(edges: ArrayLike, *, threads: int | None = None) -> Edges:
         return _tree(context, _of_edges, len(given), given, len(given))
 
 
-def linkage_from_mst(tree: ArrayLike, n: int | None = None) -> Doubles:
+def linkage_of_mst(tree: ArrayLike, n: int | None = None) -> Doubles:
     """The linkage matrix of a tree on the items 0 to n - 1. For a forest, give n."""
     edges = as_edges("tree", tree)
     items = len(edges) + 1 if n is None else integer("n", n)
     Z = np.empty((max(items - 1, 0), 4))
     with open_context(None) as context:
-        context.call(_from_mst, edges, len(edges), items, Z)
+        context.call(_of_mst, edges, len(edges), items, Z)
     return Z

@@ -29,7 +29,7 @@ class SpectralOptions(Sized):
         ("keep_crumbs", c_int64),
         ("neighbors", c_int64),
         ("solver", c_int64),
-        ("max_iterations", c_int64),
+        ("max_steps", c_int64),
         ("tolerance", c_double),
     ]
 
@@ -40,7 +40,7 @@ class SpectralReport(Sized):
         ("ncut", c_double),
         ("residual", c_double),
         ("solver", c_int64),
-        ("iterations", c_int64),
+        ("steps", c_int64),
         ("components", c_int64),
         ("crumbs", c_int64),
         ("unlabelled", c_int64),
@@ -54,8 +54,8 @@ SOLVERS = Choices("CLUSTR_SOLVER_", auto=0, lapack=1, arpack=2, block=3)
 AFFINITIES = ("nearest_neighbors", "precomputed")
 
 _REST = [c_int64, POINTER(SpectralOptions), INT64S, DOUBLES, DOUBLES, POINTER(SpectralReport)]
-_of_graph = Function("clustr_spectral", [c_void_p, c_void_p, *_REST])
-_of_points = Function("clustr_spectral_points", [c_void_p, POINTER(Matrix), *_REST])
+_of_graph = Function("clustr_spectral_of_graph", [c_void_p, c_void_p, *_REST])
+_of_points = Function("clustr_spectral", [c_void_p, POINTER(Matrix), *_REST])
 
 
 class Solution(NamedTuple):
@@ -176,7 +176,7 @@ class SpectralClustering(Clusterer):
         options.seed = seed_of(self.random_state)
         options.skip_refinement = not self.refine
         options.neighbors = integer("n_neighbors", self.n_neighbors, least=1)
-        options.max_iterations = integer("max_iter", self.max_iter, least=1)
+        options.max_steps = integer("max_iter", self.max_iter, least=1)
         options.tolerance = real("eigen_tol", self.eigen_tol, least=0)
         return options
 
@@ -205,6 +205,6 @@ class SpectralClustering(Clusterer):
         self.report_ = {name: getattr(report, name) for name, _ in report._fields_}
         self.report_["solver"] = SOLVERS.name_of(report.solver)
         self.ncut_: float = self.report_.pop("ncut")
-        self.n_iter_: int = max(report.iterations, 1)
+        self.n_iter_: int = max(report.steps, 1)
         self._remember_columns(X, columns)
         return self

@@ -47,7 +47,7 @@ static clustr_status cluster_graph(clustr_context *context)
     int64_t labels[N];
     clustr_status status = clustr_graph_from_edges(context, edges, 7, &graph);
     if (status == CLUSTR_OK)
-        status = clustr_spectral(context, graph, 2, NULL, labels, NULL, NULL, NULL);
+        status = clustr_spectral_of_graph(context, graph, 2, NULL, labels, NULL, NULL, NULL);
     if (status == CLUSTR_OK)
         print_groups("spectral", labels);
     clustr_graph_destroy(graph);
