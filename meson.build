@@ -18,6 +18,22 @@ add_project_arguments(
   language: 'c',
 )
 
+if get_option('fuzz')
+  if cc.get_id() != 'clang'
+    error('-Dfuzz=true needs Clang: set CC=clang')
+  endif
+  sanitizers = '-fsanitize=fuzzer-no-link,address,undefined'
+  # Tracing comparisons would make the kernels, and so the other tests, several times slower.
+  add_project_arguments(
+    sanitizers,
+    '-fno-sanitize-recover=all',
+    '-fno-sanitize-coverage=trace-cmp,stack-depth',
+    language: 'c',
+  )
+  # A shared library finds the sanitizers' functions in the program that loads it.
+  add_project_link_arguments(sanitizers, '-Wl,-z,undefs', language: 'c')
+endif
+
 subdir('include')
 subdir('lib')
 subdir('pkgconfig')

@@ -51,6 +51,13 @@ build() {
     fi
 }
 
+# build_with_asan: builds all in $CLUSTR_BUILD-asan with Clang, ASan, UBSan and the fuzz targets.
+build_with_asan() {
+    install_packages libcmocka-dev libjansson-dev ccache clang-14 libclang-rt-14-dev
+    CLUSTR_BUILD=$CLUSTR_BUILD-asan CC="ccache clang-14" build -Dfuzz=true -Doptimization=1 \
+        -Dwerror=true -Dtests=enabled -Dcli=enabled -Dexamples=false
+}
+
 # use_python FOLDER REQUIREMENTS: makes a virtual environment with those packages, unless it has
 # them already, and puts it first on the PATH.
 use_python() {

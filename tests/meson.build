@@ -30,6 +30,32 @@ foreach folder : [
   endforeach
 endforeach
 
+# A folder adds libFuzzer targets as `name: {'sources': ..., 'dependencies': ...}`. Optional are
+# 'seeds', folders of inputs to start from; 'runs', for the short run; and 'arguments'.
+fuzz_targets = {}
 subdir('cli')
 subdir('mpi')
 subdir('install')
+
+foreach name, target : get_option('fuzz') ? fuzz_targets : {}
+  found = meson.project_build_root() / 'fuzz' / name
+  test(
+    name,
+    executable(
+      'fuzz_' + name,
+      target['sources'],
+      dependencies: target['dependencies'],
+      link_args: '-fsanitize=fuzzer',
+    ),
+    args: [
+      ['-seed=1', '-runs=@0@'.format(target.get('runs', 2000)), '-verbosity=0'],
+      ['-create_missing_dirs=1', '-print_final_stats=1', '-artifact_prefix=' + found + '-'],
+      target.get('arguments', []),
+      found,
+      target.get('seeds', []),
+    ],
+    suite: 'fuzz',
+    env: test_environment,
+    timeout: 300,
+  )
+endforeach
