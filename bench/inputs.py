@@ -1,6 +1,7 @@
 """Makers of inputs. Points are under the key X; graph() turns a graph's arrays into a matrix."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,17 @@ from scipy.sparse.csgraph import connected_components
 from .model import Data, Maker, Source
 
 
-def shape(n: int, d: int) -> str:
-    """Such as 500kx10."""
+def count(n: int) -> str:
+    """Such as 500k."""
     for unit, letter in ((10**6, "M"), (10**3, "k")):
         if n % unit == 0:
-            return f"{n // unit}{letter}x{d}"
-    return f"{n}x{d}"
+            return f"{n // unit}{letter}"
+    return str(n)
+
+
+def shape(n: int, d: int) -> str:
+    """Such as 500kx10."""
+    return f"{count(n)}x{d}"
 
 
 def uniform(n: int, d: int, dtype: DTypeLike = np.float64) -> Maker:
@@ -54,11 +60,15 @@ def real_points(name: str, dtype: DTypeLike = np.float64) -> Maker:
     return lambda source: {"X": np.load(source.file(f"points/{name}.npy")).astype(dtype)}
 
 
+def changed(make: Maker, change: Callable[[Any], Any]) -> Maker:
+    return lambda source: {"X": change(make(source)["X"])}
+
+
 def graph(data: Data) -> Any:
     return sparse.csr_matrix((data["data"], data["indices"], data["indptr"]))
 
 
-def _arrays_of(W: Any) -> Data:
+def arrays_of(W: Any) -> Data:
     return {"data": W.data, "indices": W.indices, "indptr": W.indptr}
 
 
@@ -69,7 +79,7 @@ def _largest_component(u: Any, v: Any) -> Data:
     W = (W + W.T).sign()
     component = connected_components(W)[1]
     kept = component == np.bincount(component).argmax()
-    return _arrays_of(W[kept][:, kept].sorted_indices())
+    return arrays_of(W[kept][:, kept].sorted_indices())
 
 
 def real_graph(name: str) -> Maker:
@@ -94,13 +104,13 @@ def planted_partition(n: int, edges: int, blocks: int, inside: float) -> Maker:
     return make
 
 
-def neighbours(n: int, box: tuple[float, ...], count: int = 10) -> Maker:
+def neighbours(n: int, box: tuple[float, ...], each: int = 10) -> Maker:
     """Joins each of n points, uniform in a box, to its nearest."""
 
     def make(source: Source) -> Data:
         X = source.random().random((source.scaled(n), len(box))) * box
-        nearest = spatial.KDTree(X).query(X, count + 1, workers=-1)[1][:, 1:]
-        return _largest_component(np.arange(len(X)).repeat(count), nearest.ravel())
+        nearest = spatial.KDTree(X).query(X, each + 1, workers=-1)[1][:, 1:]
+        return _largest_component(np.arange(len(X)).repeat(each), nearest.ravel())
 
     return make
 
@@ -112,6 +122,6 @@ def kronecker(power: int) -> Maker:
         W = path = sparse.csr_matrix([[1.0, 1, 0], [1, 1, 1], [0, 1, 1]])
         for _ in range(max(2, power + round(math.log(source.size, 7))) - 1):
             W = sparse.kron(W, path, "csr")
-        return _arrays_of(W)
+        return arrays_of(W)
 
     return make

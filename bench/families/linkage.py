@@ -5,9 +5,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import pdist
+from numpy.typing import DTypeLike
+from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
 
 from .. import inputs
+from ..inputs import changed, clustered, shape, uniform
 from ..model import Case, Contender, Data, Family, Job, Maker, Source, equal_within
 
 # Below this many columns, the quadratic fastcluster cannot compete with a tree.
@@ -40,6 +43,8 @@ def quitefastmst_on_distinct(data: Data, threads: int) -> Job:
 def fastcluster(data: Data, threads: int, metric: str = "euclidean") -> Job:
     from fastcluster import linkage, linkage_vector
 
+    if metric == "precomputed":
+        return lambda: linkage(squareform(data["X"], checks=False), "single")[:, 2]
     if data["X"].ndim == 1:
         return lambda: linkage(data["X"], "single", preserve_input=False)[:, 2]
     return lambda: linkage_vector(data["X"], "single", metric)[:, 2]
@@ -59,9 +64,33 @@ def tree_weight(data: Data, heights: Any) -> float:
     return math.fsum(heights)
 
 
-def condensed(n: int) -> Maker:
+def condensed(points: Maker, dtype: DTypeLike = np.float64) -> Maker:
+    return changed(points, lambda X: pdist(X).astype(dtype))
+
+
+def with_fill_values(X: Any) -> Any:
+    """A tenth of the rows have 1e30 for "missing" in one column."""
+    X[::10, 0] = 1e30
+    return X
+
+
+def on_graph(data: Data, threads: int) -> Job:
+    import clustr
+
+    return partial(lambda W: clustr.mst(W, threads=threads)["weight"], inputs.graph(data))
+
+
+def csgraph(data: Data, threads: int) -> Job:
+    from scipy.sparse.csgraph import minimum_spanning_tree
+
+    return partial(lambda W: minimum_spanning_tree(W).data, inputs.graph(data))
+
+
+def with_lengths(make_graph: Maker) -> Maker:
     def make(source: Source) -> Data:
-        return {"X": pdist(inputs.clustered(n, 10)(source)["X"])}
+        upper = sparse.triu(inputs.graph(make_graph(source)), format="csr")
+        upper.data = source.random().uniform(1, 2, upper.nnz)
+        return inputs.arrays_of(upper + upper.T)
 
     return make
 
@@ -83,35 +112,84 @@ def by_metric(name: str, make: Maker, metric: str) -> Case:
     return case(f"{name}, {metric}", make, peers, metric=metric)
 
 
+def stored(name: str, make: Maker) -> Case:
+    return case(name, make, {"fastcluster": fastcluster, "scipy": scipy})
+
+
+def small(name: str, make: Maker) -> Case:
+    return case(
+        name, make, {"quitefastmst": quitefastmst, "fastcluster": fastcluster, "scipy": scipy}
+    )
+
+
+def sparse_case(name: str, make: Maker) -> Case:
+    def weight(data: Data, lengths: Any) -> float:
+        return math.fsum(lengths)
+
+    return Case(name, with_lengths(make), on_graph, {"scipy": csgraph}, weight, equal_within(1e-9))
+
+
 UNIFORM = [(1_000_000, 2), (1_000_000, 3), (500_000, 5), (100_000, 10)]
 CLUSTERED = [(500_000, 5), (100_000, 10), (500_000, 10), (20_000, 64), (10_000, 784)]
 REAL = {"igea": 3, "pla85900": 2, "letter": 16}
 
 CASES = [
-    *(euclidean(f"uniform {inputs.shape(n, d)}", inputs.uniform(n, d), d) for n, d in UNIFORM),
-    *(
-        euclidean(f"clustered {inputs.shape(n, d)}", inputs.clustered(n, d), d)
-        for n, d in CLUSTERED
-    ),
+    *(euclidean(f"uniform {shape(n, d)}", uniform(n, d), d) for n, d in UNIFORM),
+    *(euclidean(f"clustered {shape(n, d)}", clustered(n, d), d) for n, d in CLUSTERED),
     *(euclidean(name, inputs.real_points(name), d) for name, d in REAL.items()),
     case(
         "skin",
         inputs.real_points("skin"),
         {"quitefastmst on distinct rows": quitefastmst_on_distinct, "quitefastmst": quitefastmst},
     ),
-    case("condensed 20k", condensed(20_000), {"fastcluster": fastcluster, "scipy": scipy}),
+    stored("condensed 20k", condensed(clustered(20_000, 10))),
     by_metric("nci60_genes", inputs.real_points("nci60_genes"), "correlation"),
-    case("uniform 20kx1", inputs.uniform(20_000, 1), {"fastcluster": fastcluster}),
-    euclidean("uniform 3kx2", inputs.uniform(3_000, 2), 2),
-    euclidean("uniform 30kx7", inputs.uniform(30_000, 7), 7),
-    euclidean("500 clusters 10kx32", inputs.clustered(10_000, 32, 500), 32),
-    euclidean("uniform 5kx128", inputs.uniform(5_000, 128), 128),
-    euclidean("uniform 2kx1000", inputs.uniform(2_000, 1000), 1000),
-    case("condensed 2k", condensed(2_000), {"fastcluster": fastcluster, "scipy": scipy}),
-    by_metric("uniform 10kx3", inputs.uniform(10_000, 3), "cityblock"),
-    by_metric("clustered 5kx20", inputs.clustered(5_000, 20), "chebyshev"),
+    case("uniform 20kx1", uniform(20_000, 1), {"fastcluster": fastcluster}),
+    euclidean("uniform 30kx7", uniform(30_000, 7), 7),
+    euclidean("500 clusters 10kx32", clustered(10_000, 32, 500), 32),
+    euclidean("uniform 5kx128", uniform(5_000, 128), 128),
+    by_metric("uniform 10kx3", uniform(10_000, 3), "cityblock"),
+    by_metric("clustered 5kx20", clustered(5_000, 20), "chebyshev"),
     by_metric("embeddings 4kx384", inputs.embeddings(4_000, 384), "cosine"),
-    by_metric("digits", inputs.real_points("digits"), "hamming"),
 ]
 
-FAMILIES = [Family("linkage", "Single linkage", "tree weight", CASES)]
+SMALL_SHAPES = [(50, 2), (150, 4), (300, 20), (600, 2), (1000, 3), (1000, 50), (3000, 2), (3000, 8)]
+
+SMALL = [
+    *(small(f"uniform {shape(n, d)}", uniform(n, d)) for n, d in SMALL_SHAPES),
+    small("clustered 500x10", clustered(500, 10)),
+    small("uniform 100x5000", uniform(100, 5000)),
+    euclidean("uniform 2kx1000", uniform(2000, 1000), 1000),
+    by_metric("clustered 400x30", clustered(400, 30), "correlation"),
+    by_metric("uniform 1kx16", uniform(1000, 16), "cityblock"),
+    by_metric("digits", inputs.real_points("digits"), "hamming"),
+    *(stored(f"condensed {n}", condensed(clustered(n, 10))) for n in (100, 500, 2000)),
+]
+
+FORMS = [
+    euclidean("float32 300kx3", uniform(300_000, 3, np.float32), 3),
+    euclidean("float32 8kx96", clustered(8000, 96, dtype=np.float32), 96),
+    euclidean("column-major 300kx4", changed(uniform(300_000, 4), np.asfortranarray), 4),
+    euclidean("column-major 8kx96", changed(clustered(8000, 96), np.asfortranarray), 96),
+    euclidean("one decimal 8kx24", changed(uniform(8000, 24), partial(np.round, decimals=1)), 24),
+    euclidean("fill values 8kx48", changed(uniform(8000, 48), with_fill_values), 48),
+    by_metric("clustered 8kx12", clustered(8000, 12), "sqeuclidean"),
+    by_metric("clustered 5kx100", clustered(5000, 100), "cityblock"),
+    stored("condensed 5k, float32", condensed(uniform(5000, 10), np.float32)),
+    stored("condensed 5k, sorted", condensed(changed(uniform(5000, 1), partial(np.sort, axis=0)))),
+    stored("condensed 5k, repeats", condensed(changed(uniform(2500, 3), lambda X: X.repeat(2, 0)))),
+    case(
+        "square 5k",
+        changed(condensed(clustered(5000, 10)), squareform),
+        {"fastcluster": partial(fastcluster, metric="precomputed")},
+        metric="precomputed",
+    ),
+    sparse_case("sparse, neighbours 300k", inputs.neighbours(300_000, (1, 1))),
+    sparse_case("sparse, neighbours 3k", inputs.neighbours(3000, (1, 1))),
+]
+
+FAMILIES = [
+    Family("linkage", "Single linkage", "tree weight", CASES),
+    Family("linkage-small", "Single linkage, up to 3,000 rows", "tree weight", SMALL),
+    Family("linkage-forms", "Single linkage, other forms", "tree weight", FORMS),
+]
