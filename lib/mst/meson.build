@@ -6,6 +6,7 @@ sources += files(
   'edges.c',
   'fetch.c',
   'heads.c',
+  'lines.c',
   'mst.c',
   'part.c',
   'prim.c',

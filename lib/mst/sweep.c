@@ -1,186 +1,199 @@
-/* Boruvka's algorithm on a stored matrix, with one sweep through it for each round. Prim's would
- * read each value once, but half of them down columns, at a cache miss each. A few sweeps in the
- * order of memory take a fraction of that time. */
-#include "mst/distances.h"
-
+/* The tree of a stored matrix, in a few sweeps through it: most often one or two. Prim's algorithm
+ * would read each value once, but half of them down columns, at a cache miss each.
+ *
+ * While there are many components, a sweep is a round of Boruvka's algorithm, which at least halves
+ * them. It also collects all edges below a bar, a few for each item, and Kruskal's algorithm on
+ * those does most of the joining. Once few are left, one sweep finds the lightest edge between each
+ * two of them. */
+#include "base/random.h"
 #include "base/union_find.h"
 #include "exec/parallel.h"
-#include "kernels/search/line.h"
+#include "exec/sort.h"
+#include "mst/lines.h"
 
 #include <math.h>
-#include <stdatomic.h>
-#include <stdlib.h>
 
-/* Values that are not adjacent are copied so many at a time. */
 enum {
-    GATHERED_VALUES = 512
+    /* A sweep aims at so many light edges for each item, but at no more than one for so many pairs:
+     * sorting them should not take longer than the sweep. */
+    LIGHT_EDGES_PER_ITEM = 8,
+    PAIRS_PER_LIGHT_EDGE = 128,
+    /* The bar is the sample of this rank, which makes it good to about a quarter. There is room for
+     * this many times the edges that it should let through. */
+    BAR_RANK = 16,
+    LIGHT_ROOM = 3,
+    /* The last sweep goes over all items for each component, so it waits until those have about so
+     * many items; and until their pairs take no more room than the light edges. */
+    LAST_COMPONENT_ITEMS = 16,
+    /* A task of the last sweep reads at most so many lines, all of one component. */
+    BATCH_LINES = 256
 };
 
 struct sweep {
-    const clustr_distances *matrix;
-    const struct line_kernels *kernels;
-    int64_t width; /* of a value, in bytes */
+    struct lines lines;
+    struct forest *forest;
+    int32_t n, count; /* of items and of components */
     int32_t *sets;
-    void *components;
-    struct nearest *nearest; /* for each worker */
-    struct keyed *choices;   /* for each root */
-    _Atomic bool flawed;
+    int32_t *components;
+    struct keyed *edges;
+    int64_t room;
+    _Atomic int64_t light_edges;
+    struct keyed *by_component; /* in the last sweep: the items */
+    int32_t *batch_starts;
 };
 
-/* The distances from an item to the others in [begin, end), at data[start + other * step]. */
-struct line {
-    int32_t begin, end;
-    int64_t start, step;
-};
-
-/* A row of the upper half or, if those lie closer in memory, a column. */
-static struct line line_of(const clustr_distances *matrix, int32_t item)
+static void number_components(struct sweep *sweep)
 {
-    const int32_t n = (int32_t)matrix->items;
-    if (!matrix->square)
-        return (struct line){item + 1, n, condensed_index(n, item, 0) * matrix->column_stride,
-                             matrix->column_stride};
-    if (llabs(matrix->column_stride) <= llabs(matrix->row_stride))
-        return (struct line){item + 1, n, item * matrix->row_stride, matrix->column_stride};
-    return (struct line){0, item, item * matrix->column_stride, matrix->row_stride};
+    sweep->count = 0;
+    for (int32_t item = 0; item < sweep->n; item++)
+        if (sweep->sets[item] < 0)
+            sweep->components[item] = sweep->count++;
+    for (int32_t item = 0; item < sweep->n; item++)
+        sweep->components[item] = sweep->components[sets_find(sweep->sets, item)];
+    clu_lines_set_components(&sweep->lines, sweep->components);
 }
 
-static double value_at(const clustr_distances *matrix, struct line line, int64_t other)
+/* An empty place holds a loop, which joins nothing. */
+static void clear_edges(struct keyed *edges, int64_t count)
 {
-    return element_at(matrix->data, matrix->type, line.start + other * line.step);
+    for (int64_t i = 0; i < count; i++)
+        edges[i] = edge_of(0, 0, INFINITY);
 }
 
-/* The kernel's arrays are as wide as the matrix's values. */
-static void set_real(const struct sweep *sweep, void *reals, int64_t index, double value)
+static void join(const struct sweep *sweep, int64_t count)
 {
-    if (sweep->matrix->type == CLUSTR_FLOAT32)
-        ((float *)reals)[index] = (float)value;
-    else
-        ((double *)reals)[index] = value;
+    for (const struct keyed *edge = sweep->edges; edge < sweep->edges + count; edge++)
+        if (sets_unite(sweep->sets, edge_u(*edge), edge_v(*edge)))
+            sweep->forest->edges[sweep->forest->count++] = *edge;
 }
 
-static void set_integer(const struct sweep *sweep, void *integers, int64_t index, int32_t value)
+static clustr_status join_in_order(clustr_context *context, const struct sweep *sweep,
+                                   int64_t count)
 {
-    if (sweep->matrix->type == CLUSTR_FLOAT32)
-        ((int32_t *)integers)[index] = value;
-    else
-        ((int64_t *)integers)[index] = value;
+    TRY(clu_lines_check(context, &sweep->lines));
+    TRY(clu_parallel_sort(context, sweep->edges, count));
+    join(sweep, count);
+    return CLUSTR_OK;
 }
 
-static int32_t integer_at(const struct sweep *sweep, const void *integers, int64_t index)
+/* A weight that about as many edges between components are below as a sweep aims at. */
+static double choose_bar(const struct sweep *sweep)
 {
-    return sweep->matrix->type == CLUSTR_FLOAT32 ? ((const int32_t *)integers)[index]
-                                                 : (int32_t)((const int64_t *)integers)[index];
-}
-
-static bool read_line(const struct sweep *sweep, const struct nearest *nearest, int32_t item)
-{
-    const struct line line = line_of(sweep->matrix, item);
-    if (line.step == 1)
-        return sweep->kernels->enter(nearest, item, line.begin, line.end - line.begin,
-                                     (const char *)sweep->matrix->data +
-                                         (line.start + line.begin) * sweep->width);
-    bool fine = true;
-    for (int32_t first = line.begin; first < line.end; first += GATHERED_VALUES) {
-        union {
-            float floats[GATHERED_VALUES];
-            double doubles[GATHERED_VALUES];
-        } values;
-        const int32_t count = MIN(GATHERED_VALUES, line.end - first);
-        for (int32_t i = 0; i < count; i++)
-            set_real(sweep, &values, i, value_at(sweep->matrix, line, first + i));
-        fine &= sweep->kernels->enter(nearest, item, first, count, &values);
+    const int64_t n = sweep->n;
+    const int64_t pairs_per_edge = MAX(PAIRS_PER_LIGHT_EDGE, n / (2 * LIGHT_EDGES_PER_ITEM));
+    if (n / 2 < pairs_per_edge) /* less than an edge an item would add nothing to Boruvka's */
+        return 0;
+    double least[BAR_RANK];
+    for (int i = 0; i < BAR_RANK; i++)
+        least[i] = INFINITY;
+    for (int64_t sample = 0; sample < BAR_RANK * pairs_per_edge; sample++) {
+        const int32_t a = (int32_t)random_below(0, (uint64_t)sample, n);
+        const int32_t b = (int32_t)random_below(1, (uint64_t)sample, n);
+        if (sweep->components[a] == sweep->components[b])
+            continue;
+        const double weight = clu_stored_distance(sweep->lines.matrix, a, b);
+        for (int i = BAR_RANK - 1; i >= 0 && weight < least[i]; i--)
+            least[i] = i > 0 ? MAX(least[i - 1], weight) : weight;
     }
-    return fine;
+    return least[BAR_RANK - 1];
 }
 
 static void read_lines(void *argument, struct span span)
 {
     struct sweep *sweep = argument;
-    for (int64_t item = span.begin; item < span.end; item++)
-        if (!read_line(sweep, &sweep->nearest[span.worker], (int32_t)item))
-            sweep->flawed = true;
-}
-
-static clustr_status name_bad_value(clustr_context *context, const clustr_distances *matrix)
-{
-    for (int32_t item = 0; item < matrix->items; item++) {
-        const struct line line = line_of(matrix, item);
-        for (int32_t other = line.begin; other < line.end; other++)
-            if (!(value_at(matrix, line, other) >= 0))
-                return clu_bad_distance(context, MIN(item, other), MAX(item, other),
-                                        value_at(matrix, line, other));
-    }
-    return INVALID(context, "distances changed during the call");
-}
-
-static void start_round(const struct sweep *sweep, int64_t workers)
-{
-    const int32_t n = (int32_t)sweep->matrix->items;
-    for (int32_t item = 0; item < n; item++) {
-        set_integer(sweep, sweep->components, item, sets_find(sweep->sets, item));
-        sweep->choices[item] = edge_of(0, 0, INFINITY);
-    }
-    for (int64_t worker = 0; worker < workers; worker++)
-        for (int32_t item = 0; item < n; item++)
-            set_real(sweep, sweep->nearest[worker].weights, item, INFINITY);
-}
-
-static void join_components(const struct sweep *sweep, int64_t workers, struct forest *forest)
-{
-    const int32_t n = (int32_t)sweep->matrix->items;
-    for (const struct nearest *nearest = sweep->nearest; nearest < sweep->nearest + workers;
-         nearest++)
-        for (int32_t item = 0; item < n; item++) {
-            const struct keyed edge =
-                edge_of(item, integer_at(sweep, nearest->outsiders, item),
-                        element_at(nearest->weights, sweep->matrix->type, item));
-            struct keyed *choice = &sweep->choices[integer_at(sweep, sweep->components, item)];
-            if (edge_precedes(edge, *choice))
-                *choice = edge;
+    for (int32_t item = (int32_t)span.begin; item < span.end; item++) {
+        const struct nearest *nearest = clu_read_line(&sweep->lines, span.worker, item);
+        const int64_t count = nearest->light_count;
+        const int64_t start = count ? atomic_fetch_add(&sweep->light_edges, count) : 0;
+        if (start + count > sweep->room || sweep->lines.flawed)
+            continue;
+        for (int64_t i = 0; i < count; i++) {
+            const int32_t other = nearest->light[i];
+            sweep->edges[start + i] =
+                edge_of(item, other, clu_stored_distance(sweep->lines.matrix, item, other));
         }
-    for (const struct keyed *choice = sweep->choices; choice < sweep->choices + n; choice++)
-        if (sets_unite(sweep->sets, edge_u(*choice), edge_v(*choice)))
-            forest->edges[forest->count++] = *choice;
+    }
 }
 
-static clustr_status allocate(clustr_context *context, struct sweep *sweep)
+static clustr_status sweep_for_light_edges(clustr_context *context, struct sweep *sweep)
 {
-    const int64_t n = sweep->matrix->items;
-    const size_t width = (size_t)sweep->width;
-    ALLOCATE(context, sweep->sets, n);
-    ALLOCATE(context, sweep->choices, n);
-    ALLOCATE_SIZED(context, sweep->components, n, width);
-    ALLOCATE(context, sweep->nearest, context->workers);
-    for (int64_t worker = 0; worker < context->workers; worker++) {
-        struct nearest *nearest = &sweep->nearest[worker];
-        nearest->components = sweep->components;
-        ALLOCATE_SIZED(context, nearest->weights, n, width);
-        ALLOCATE_SIZED(context, nearest->outsiders, n, width);
-        memset(nearest->outsiders, 0, (size_t)n * width);
-    }
-    sets_reset(sweep->sets, n);
+    const double bar = choose_bar(sweep);
+    for (int64_t worker = 0; worker < context->workers; worker++)
+        clu_lines_restart(&sweep->lines, worker, bar);
+    sweep->light_edges = 0;
+    TRY(clu_parallel(context, sweep->n, grain_for(sweep->n / 8), read_lines, sweep));
+    /* Kruskal's algorithm needs all the edges below the bar, or none. */
+    TRY(join_in_order(context, sweep, sweep->light_edges <= sweep->room ? sweep->light_edges : 0));
+    clear_edges(sweep->edges, sweep->count);
+    for (int64_t worker = 0; worker < context->workers; worker++)
+        clu_lines_offer(&sweep->lines, worker, sweep->edges);
+    join(sweep, sweep->count);
     return CLUSTR_OK;
+}
+
+static void read_batches(void *argument, struct span span)
+{
+    struct sweep *sweep = argument;
+    for (int64_t batch = span.begin; batch < span.end; batch++) {
+        struct keyed *lightest = sweep->edges + batch * sweep->count;
+        clu_lines_restart(&sweep->lines, span.worker, 0);
+        for (int32_t i = sweep->batch_starts[batch]; i < sweep->batch_starts[batch + 1]; i++)
+            clu_read_line(&sweep->lines, span.worker, (int32_t)sweep->by_component[i].value);
+        clear_edges(lightest, sweep->count);
+        clu_lines_offer(&sweep->lines, span.worker, lightest);
+    }
+}
+
+/* After lines of one component alone, each other item's nearest outsider is in that component. */
+static clustr_status sweep_for_all_pairs(clustr_context *context, struct sweep *sweep)
+{
+    ALLOCATE(context, sweep->by_component, sweep->n);
+    ALLOCATE(context, sweep->batch_starts, sweep->n + 1);
+    struct keyed *items = sweep->by_component;
+    for (int32_t item = 0; item < sweep->n; item++)
+        items[item] = (struct keyed){sweep->components[item], item};
+    TRY(clu_parallel_sort(context, items, sweep->n));
+    int64_t batches = 0;
+    for (int32_t i = 0; i < sweep->n; i++)
+        if (i % BATCH_LINES == 0 || items[i].key != items[i - 1].key)
+            sweep->batch_starts[batches++] = i;
+    sweep->batch_starts[batches] = sweep->n;
+    clu_free(context, sweep->edges);
+    ALLOCATE(context, sweep->edges, batches * sweep->count);
+    const int64_t values = sweep->n / batches * sweep->n / 2;
+    TRY(clu_parallel(context, batches, grain_for(values / 4), read_batches, sweep));
+    return join_in_order(context, sweep, batches * sweep->count);
+}
+
+static bool few_components(const struct sweep *sweep)
+{
+    const int64_t count = sweep->count;
+    return count * LAST_COMPONENT_ITEMS <= sweep->n &&
+           count * (count + sweep->n / BATCH_LINES) <= sweep->room;
 }
 
 clustr_status clu_sweep_matrix(clustr_context *context, const clustr_distances *matrix,
                                struct forest *forest)
 {
     const int64_t n = matrix->items;
-    struct sweep sweep = {matrix, line_kernels(context->max_isa, matrix->type),
-                          .width = matrix->type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double)};
-    TRY(allocate(context, &sweep));
-    /* A round that adds no edge has found a forest. */
+    struct sweep sweep = {
+        .forest = forest, .n = (int32_t)n, .room = LIGHT_ROOM * LIGHT_EDGES_PER_ITEM * n};
+    TRY(clu_lines_create(context, matrix, &sweep.lines));
+    ALLOCATE(context, sweep.sets, n);
+    ALLOCATE(context, sweep.components, n);
+    ALLOCATE(context, sweep.edges, sweep.room);
+    sets_reset(sweep.sets, n);
+    /* A sweep that adds no edge has found a forest. */
     for (int64_t before = -1; before < forest->count && forest->count < n - 1;) {
         before = forest->count;
-        start_round(&sweep, context->workers);
-        const double left = log((double)(n - before)) / log((double)n);
-        TRY(clu_progress(context, "reading the distances", 1 - left, 1 - left));
-        TRY(clu_parallel(context, n, grain_for(n / 8), read_lines, &sweep));
-        if (sweep.flawed)
-            return name_bad_value(context, matrix);
         forest->distances += n * (n - 1) / 2;
-        join_components(&sweep, context->workers, forest);
+        number_components(&sweep);
+        const double done = 1 - log(sweep.count) / log((double)n);
+        const bool last = few_components(&sweep);
+        TRY(clu_progress(context, "reading the distances", done, last ? 1 : done));
+        if (last)
+            return sweep_for_all_pairs(context, &sweep);
+        TRY(sweep_for_light_edges(context, &sweep));
     }
     return CLUSTR_OK;
 }

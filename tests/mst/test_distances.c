@@ -135,6 +135,44 @@ static void every_form_agrees_with_prim(void **state)
     }
 }
 
+static void check_against_prim(clustr_context *context, struct table table)
+{
+    clustr_edge *expected = NEW(clustr_edge, table.n);
+    const int64_t count = plain_prim(table.values, table.n, expected);
+    assert_forest(
+        context, CLUSTR_INIT(clustr_distances, .items = table.n, .data = table.values, .square = 1),
+        expected, count);
+    free(expected);
+    free(table.values);
+}
+
+/* These are large enough for light edges, and leave components for the last sweep. */
+static void matrices_of_points_agree_with_prim(void **state)
+{
+    (void)state;
+    for (enum flavour flavour = 0; flavour < FLAVOURS; flavour++) {
+        const int64_t n = 260 + random_below(flavour, 0, 300);
+        const struct sample sample = make_sample(flavour, 1, n, 1 + flavour % 4);
+        clustr_context *context = new_context_variant((int)flavour % CONTEXT_VARIANTS);
+        check_against_prim(context, (struct table){weight_matrix(sample, CLUSTR_EUCLIDEAN), n, 0});
+        clustr_context_destroy(context);
+        free(sample.rows);
+    }
+}
+
+/* Each pair that the sweep samples is heavy, so that nearly all others are below its bar. */
+static void a_misleading_sample_changes_nothing(void **state)
+{
+    const int64_t n = 400;
+    double *values = random_table(2, n);
+    for (uint64_t sample = 0; sample < 4096; sample++) {
+        const int64_t a = random_below(0, sample, n);
+        const int64_t b = random_below(1, sample, n);
+        values[a * n + b] = values[b * n + a] = a == b ? 0 : 1e9;
+    }
+    check_against_prim(*state, (struct table){values, n, 0});
+}
+
 static void zero_is_an_edge(void **state)
 {
     const clustr_edge expected[] = {{0, 1, 0}, {0, 2, 3}};
@@ -225,6 +263,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_agrees_with_prim),
+        cmocka_unit_test(matrices_of_points_agree_with_prim),
+        cmocka_unit_test(a_misleading_sample_changes_nothing),
         cmocka_unit_test(zero_is_an_edge),
         cmocka_unit_test(condensed_indices_pass_32_bits),
         cmocka_unit_test(flawed_matrices_are_named),

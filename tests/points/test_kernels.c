@@ -120,13 +120,13 @@ enum {
 };
 
 union reals {
-    float floats[LINE_ITEMS];
-    double doubles[LINE_ITEMS];
+    float floats[LINE_ITEMS + LINE_PADDING];
+    double doubles[LINE_ITEMS + LINE_PADDING];
 };
 
 union integers {
-    int32_t narrow[LINE_ITEMS];
-    int64_t wide[LINE_ITEMS];
+    int32_t narrow[LINE_ITEMS + LINE_PADDING];
+    int64_t wide[LINE_ITEMS + LINE_PADDING];
 };
 
 static void put_real(union reals *reals, bool single, int index, double value)
@@ -144,9 +144,10 @@ static double pair_value(int u, int v)
 
 static void check_lines(const struct line_kernels *kernels, bool single)
 {
-    union reals weights, values;
-    union integers components, outsiders = {0};
-    const struct nearest nearest = {&components, &weights, &outsiders};
+    union reals weights = {0}, values;
+    union integers components = {0}, outsiders = {0};
+    int32_t light[LINE_ITEMS];
+    struct nearest nearest = {&components, &weights, &outsiders, .bar = 3, .light = light};
     for (int item = 0; item < LINE_ITEMS; item++) {
         put_real(&weights, single, item, INFINITY);
         if (single)
@@ -159,6 +160,12 @@ static void check_lines(const struct line_kernels *kernels, bool single)
         for (int other = item + 1; other < LINE_ITEMS; other++)
             put_real(&values, single, other - item - 1, pair_value(item, other));
         assert_true(kernels->enter(&nearest, item, item + 1, LINE_ITEMS - item - 1, &values));
+        for (int other = LINE_ITEMS - 1; other > item; other--)
+            if (other % 3 != item % 3 && pair_value(item, other) < nearest.bar) {
+                assert_true(nearest.light_count-- > 0);
+                assert_int_equal(light[nearest.light_count], other);
+            }
+        assert_int_equal(nearest.light_count, 0);
     }
     for (int item = 0; item < LINE_ITEMS; item++) {
         int best = item % 3 == 0;
@@ -173,6 +180,7 @@ static void check_lines(const struct line_kernels *kernels, bool single)
         put_real(&values, single, bad, bad % 2 ? NAN : -1);
         assert_false(kernels->enter(&nearest, 0, 1, LINE_ITEMS - 1, &values));
         put_real(&values, single, bad, 1);
+        nearest.light_count = 0;
     }
 }
 

@@ -1,60 +1,86 @@
 #include "kernels/search/line.h"
 
-#include "kernels/simd.h"
+#include "kernels/search/norms.h"
 
 #include <math.h>
 
-INLINE void enter_one(const struct nearest *nearest, int64_t item, real weight, lane_int outsider)
+/* What a line has shown so far, lane by lane. */
+struct reading {
+    struct nearest nearest;
+    lane_int item, home;
+    vreal least;
+    vint least_at, good;
+};
+
+/* Enters the distances to the LANES items from `first` on. */
+INLINE void enter_vector(struct reading *reading, int32_t first, vreal value)
 {
-    real *held = (real *)nearest->weights + item;
-    lane_int *holder = (lane_int *)nearest->outsiders + item;
-    if (weight < *held || (weight == *held && outsider < *holder)) {
+    struct nearest *nearest = &reading->nearest;
+    const vint inside = load_ints((const lane_int *)nearest->components + first) == reading->home;
+    reading->good &= (vint)(value >= 0);
+    value = maximum(value, (vreal)(inside & (vint)splat(INFINITY)));
+    reading->least_at = if_less_int(value, reading->least, splat_int(first), reading->least_at);
+    reading->least = minimum(reading->least, value);
+
+    real *weights = (real *)nearest->weights + first;
+    lane_int *outsiders = (lane_int *)nearest->outsiders + first;
+    const vreal held = load(weights);
+    const vint holder = load_ints(outsiders);
+    const vint lower = holder > reading->item;
+    const vint if_tied = (lower & reading->item) | (~lower & holder);
+    store_ints(outsiders, if_less_int(value, held, splat_int(reading->item),
+                                      if_less_int(held, value, holder, if_tied)));
+    store(weights, minimum(held, value));
+
+    for (uint32_t light = lanes_below(value, splat((real)nearest->bar)); light;)
+        nearest->light[nearest->light_count++] = first + take_bit(&light);
+}
+
+/* The same for the items in [begin, end), which lie within one vector. */
+INLINE void enter_part(struct reading *reading, int32_t begin, int32_t end, const real *values)
+{
+    if (begin == end)
+        return;
+    real padded[LANES];
+    store(padded, splat(INFINITY));
+    memcpy(padded + begin % LANES, values, (size_t)(end - begin) * sizeof *values);
+    enter_vector(reading, begin - begin % LANES, load(padded));
+}
+
+INLINE void enter_least(const struct reading *reading)
+{
+    real *held = (real *)reading->nearest.weights + reading->item;
+    lane_int *holder = (lane_int *)reading->nearest.outsiders + reading->item;
+    const real weight = least_lane(reading->least);
+    if (!(weight <= *held))
+        return;
+    for (uint32_t lanes = lanes_at_most(reading->least, splat(weight)); lanes;) {
+        const int lane = take_bit(&lanes);
+        if (weight < *held || reading->least_at[lane] + lane < *holder)
+            *holder = reading->least_at[lane] + lane;
         *held = weight;
-        *holder = outsider;
     }
 }
 
-static bool enter(const struct nearest *nearest, int32_t item, int32_t first, int32_t count,
+/* Vectors start where they are aligned in the arrays that they write. */
+static bool enter(struct nearest *nearest, int32_t item, int32_t first, int32_t count,
                   const void *values)
 {
-    const lane_int *components = (const lane_int *)nearest->components + first;
-    const lane_int home = ((const lane_int *)nearest->components)[item];
-    real *weights = (real *)nearest->weights + first;
-    lane_int *outsiders = (lane_int *)nearest->outsiders + first;
-    vreal least = splat(INFINITY);
-    vint least_at = splat_int(0);
-    vint good = splat_int(-1);
-    int32_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        vreal value = load((const real *)values + i);
-        good &= (vint)(value >= 0);
-        value =
-            maximum(value, (vreal)((load_ints(components + i) == home) & (vint)splat(INFINITY)));
-        least_at = if_less_int(value, least, splat_int(i), least_at);
-        least = minimum(least, value);
-        const vreal held = load(weights + i);
-        const vint holder = load_ints(outsiders + i);
-        const vint lower = holder > item;
-        const vint if_tied = (lower & item) | (~lower & holder);
-        store_ints(outsiders + i, if_less_int(value, held, splat_int(item),
-                                              if_less_int(held, value, holder, if_tied)));
-        store(weights + i, minimum(held, value));
-    }
-    bool fine = !lanes_where(~good);
-    for (unsigned lanes = lanes_at_most(least, splat(least_lane(least))); lanes;
-         lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        enter_one(nearest, item, least[lane], first + least_at[lane] + lane);
-    }
-    for (; i < count; i++) {
-        const real value = ((const real *)values)[i];
-        fine &= value >= 0;
-        if (components[i] != home) {
-            enter_one(nearest, item, value, first + i);
-            enter_one(nearest, first + i, value, item);
-        }
-    }
-    return fine;
+    struct reading reading = {.nearest = *nearest,
+                              .item = item,
+                              .home = ((const lane_int *)nearest->components)[item],
+                              .least = splat(INFINITY),
+                              .good = splat_int(-1)};
+    const int32_t end = first + count;
+    const int32_t aligned = (first + LANES - 1) / LANES * LANES;
+    int32_t at = aligned < end ? aligned : end;
+    enter_part(&reading, first, at, values);
+    for (; at + LANES <= end; at += LANES)
+        enter_vector(&reading, at, load((const real *)values + (at - first)));
+    enter_part(&reading, at, end, (const real *)values + (at - first));
+    enter_least(&reading);
+    nearest->light_count = reading.nearest.light_count;
+    return !lanes_where(~reading.good);
 }
 
 const struct line_kernels KERNEL_TABLE(line) = {enter};
