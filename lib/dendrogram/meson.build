@@ -1,1 +1,1 @@
-sources += files('cut.c', 'layout.c', 'linkage.c', 'merges.c', 'newick.c')
+sources += files('cophenetic.c', 'cut.c', 'layout.c', 'linkage.c', 'merges.c', 'newick.c')
