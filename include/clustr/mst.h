@@ -18,13 +18,14 @@ enum {
     CLUSTR_MST_AUTO = 0,
     CLUSTR_MST_TREE = 1,  /* Boruvka on a kd-tree: near-linear in few dimensions; not for Hamming */
     CLUSTR_MST_TILES = 2, /* Boruvka on tiles of all pairs: quadratic, in any dimension */
-    CLUSTR_MST_DISC = 3   /* DiSC: a tree for each pair of splits, then a K-way merge */
+    CLUSTR_MST_DISC = 3,  /* DiSC: a tree for each pair of splits, then a K-way merge */
+    CLUSTR_MST_PRIM = 4   /* Prim on one thread: quadratic, and quickest for a few hundred rows */
 };
 
 typedef struct clustr_mst_options {
     size_t size;
     int64_t metric; /* default CLUSTR_EUCLIDEAN */
-    int64_t method; /* a CLUSTR_MST_*; on several ranks, tiles run within DiSC */
+    int64_t method; /* a CLUSTR_MST_*; on several ranks, tiles and Prim run within DiSC */
     /* DiSC's s, up to 256; the default balances the ranks. Setting it selects DiSC, and `method`
      * then says how each part is solved. */
     int64_t splits;

@@ -10,6 +10,14 @@ enum {
     CANONICAL_STRIPES = 8
 };
 
+/* From here up, what underflowed in a sum of squares is far below its last bit. */
+#define CANONICAL_LEAST_SQUARE 0x1p-900
+
+static inline double canonical_sum_of_stripes(const double s[CANONICAL_STRIPES])
+{
+    return ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+}
+
 /* The sum of ((a - b) * scale)^2. Whole groups of eight columns go into eight sums, which any
  * vector width can keep; the remaining columns follow one by one. */
 static inline __attribute__((always_inline)) double
@@ -24,7 +32,7 @@ canonical_scaled_square(const double *a, const double *b, int64_t d, double scal
                 const double difference = (a[j + stripe] - b[j + stripe]) * scale;
                 s[stripe] += difference * difference;
             }
-        sum = ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+        sum = canonical_sum_of_stripes(s);
     }
     for (; j < d; j++) {
         const double difference = (a[j] - b[j]) * scale;
@@ -37,8 +45,7 @@ canonical_scaled_square(const double *a, const double *b, int64_t d, double scal
 static inline double canonical_distance(const double *a, const double *b, int64_t d)
 {
     const double square = canonical_scaled_square(a, b, d, 1);
-    /* In this range nothing overflowed, and what underflowed is far below the last bit. */
-    if (square >= 0x1p-900 && square < INFINITY)
+    if (square >= CANONICAL_LEAST_SQUARE && square < INFINITY)
         return sqrt(square);
     const double scale = square < 1 ? 0x1p600 : 0x1p-600;
     return sqrt(canonical_scaled_square(a, b, d, scale)) / scale;

@@ -70,7 +70,7 @@ static clustr_status grow(clustr_context *context, struct prim *prim, int64_t co
     return CLUSTR_OK;
 }
 
-clustr_status clu_prim(clustr_context *context, const clustr_distances *callback,
+clustr_status clu_span_callback(clustr_context *context, const clustr_distances *callback,
                        struct forest *forest)
 {
     const int64_t steps = callback->items - 1;

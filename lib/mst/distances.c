@@ -67,7 +67,7 @@ static clustr_status find_tree(clustr_context *context, const clustr_distances *
     TRY(import_distances(context, given, &distances));
     ALLOCATE(context, forest.edges, distances.items - 1);
     TRY(distances.data ? clu_sweep_matrix(context, &distances, &forest)
-                       : clu_prim(context, &distances, &forest));
+                       : clu_span_callback(context, &distances, &forest));
     TRY(clu_parallel_sort(context, forest.edges, forest.count));
     clu_export_forest(&forest, NULL, tree, report);
     return CLUSTR_OK;

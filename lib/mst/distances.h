@@ -11,8 +11,8 @@
  * and its strides filled in. */
 clustr_status clu_sweep_matrix(clustr_context *context, const clustr_distances *matrix,
                                struct forest *forest);
-clustr_status clu_prim(clustr_context *context, const clustr_distances *callback,
-                       struct forest *forest);
+clustr_status clu_span_callback(clustr_context *context, const clustr_distances *callback,
+                                struct forest *forest);
 
 /* Checks that the diagonal is zero and the halves agree. */
 clustr_status clu_check_square(clustr_context *context, const clustr_distances *matrix);

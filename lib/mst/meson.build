@@ -1,6 +1,7 @@
 sources += files(
   'blocks.c',
   'boruvka.c',
+  'callback.c',
   'disc.c',
   'distances.c',
   'edges.c',

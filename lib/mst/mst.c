@@ -18,7 +18,7 @@ clustr_status clu_mst_options(clustr_context *context, const clustr_mst_options 
                               clustr_mst_options *options)
 {
     TRY(clu_import(&context->error, "options", given, options, sizeof *options));
-    if (options->method < CLUSTR_MST_AUTO || options->method > CLUSTR_MST_DISC)
+    if (options->method < CLUSTR_MST_AUTO || options->method > CLUSTR_MST_PRIM)
         return INVALID(context, "method is %" PRId64 ", not a CLUSTR_MST_* value", options->method);
     if (options->method == CLUSTR_MST_TREE && options->metric == CLUSTR_HAMMING)
         return INVALID(context, "the tree method does not serve the Hamming metric");

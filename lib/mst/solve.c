@@ -1,6 +1,7 @@
 #include "mst/solve.h"
 
 #include "mst/boruvka.h"
+#include "mst/prim.h"
 #include "points/distinct.h"
 #include "points/method.h"
 
@@ -48,6 +49,10 @@ static clustr_status attach_repeats(clustr_context *context, const struct cloud 
 clustr_status clu_solve(clustr_context *context, const struct cloud *cloud, int64_t method,
                         struct forest *forest)
 {
+    if (method == CLUSTR_MST_PRIM || (method == CLUSTR_MST_AUTO && clu_prim_wins(cloud))) {
+        forest->method = CLUSTR_MST_PRIM;
+        return clu_prim(context, cloud, forest);
+    }
     bool repeats;
     TRY(clu_has_many_repeats(context, cloud, &repeats));
     if (!repeats)

@@ -13,9 +13,7 @@ static double sum_of_sizes(const double *a, const double *b, int64_t d)
     for (; j + CANONICAL_STRIPES <= d; j += CANONICAL_STRIPES)
         for (int stripe = 0; stripe < CANONICAL_STRIPES; stripe++)
             stripes[stripe] += fabs(a[j + stripe] - b[j + stripe]);
-    double sum = 0;
-    for (int stripe = 0; stripe < CANONICAL_STRIPES; stripe++)
-        sum += stripes[stripe];
+    double sum = canonical_sum_of_stripes(stripes);
     for (; j < d; j++)
         sum += fabs(a[j] - b[j]);
     return sum;
@@ -29,33 +27,26 @@ static double largest_size(const double *a, const double *b, int64_t d)
     return largest;
 }
 
-static double fraction_differing(const double *a, const double *b, int64_t d)
+static double count_differing(const double *a, const double *b, int64_t d)
 {
     int64_t differing = 0;
     for (int64_t j = 0; j < d; j++)
         differing += a[j] != b[j];
-    return (double)differing / (double)d;
+    return (double)differing;
 }
 
 double clu_other_weight(int64_t metric, const double *a, const double *b, int64_t d)
 {
-    switch (metric) {
-    case CLUSTR_SQEUCLIDEAN:
-        return canonical_scaled_square(a, b, d, 1);
-    case CLUSTR_CITYBLOCK:
+    switch (norm_of(metric)) {
+    case SUM_OF_SIZES:
         return sum_of_sizes(a, b, d);
-    case CLUSTR_CHEBYSHEV:
+    case LARGEST_SIZE:
         return largest_size(a, b, d);
-    case CLUSTR_HAMMING:
-        return fraction_differing(a, b, d);
+    case COUNT_OF_NONZERO:
+        return count_differing(a, b, d) / divisor_of(metric, d);
     default:
-        return canonical_scaled_square(a, b, d, 1) / 2;
+        return canonical_scaled_square(a, b, d, 1) / divisor_of(metric, d);
     }
-}
-
-static bool needs_unit_rows(int64_t metric)
-{
-    return metric == CLUSTR_COSINE || metric == CLUSTR_CORRELATION;
 }
 
 struct copy {

@@ -56,6 +56,17 @@ static inline enum norm norm_of(int64_t metric)
     }
 }
 
+static inline bool needs_unit_rows(int64_t metric)
+{
+    return metric == CLUSTR_COSINE || metric == CLUSTR_CORRELATION;
+}
+
+/* Under every metric but the Euclidean, a weight is the norm's total divided by this. */
+static inline double divisor_of(int64_t metric, int64_t d)
+{
+    return metric == CLUSTR_HAMMING ? (double)d : needs_unit_rows(metric) ? 2 : 1;
+}
+
 double clu_other_weight(int64_t metric, const double *a, const double *b, int64_t d);
 
 /* The canonical distance under a metric: the weight that is reported. */

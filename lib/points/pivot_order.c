@@ -13,7 +13,7 @@ enum {
     MAX_LEVELS = 4,
     MIN_GROUP = 3 * PANEL,
     /* Below this, ordering costs more than it saves. */
-    MIN_POINTS = 16 * PANEL,
+    MIN_POINTS = 6 * PANEL,
     /* Enough points that packing their pivots again costs little. */
     SPAN_POINTS = 16 * PANEL,
     /* A sort key holds a group's first place, then a pivot's turn, then the distance to it. */

@@ -26,9 +26,10 @@ static void check_seed(uint64_t seed)
     double *weights = weight_matrix(sample, metric);
     clustr_edge *expected = NEW(clustr_edge, n);
     plain_prim(weights, n, expected);
-    for (int64_t method = CLUSTR_MST_AUTO; method <= CLUSTR_MST_TILES; method++)
+    for (int64_t method = CLUSTR_MST_AUTO; method <= CLUSTR_MST_PRIM; method++)
         for (int64_t splits = 0; splits <= 3; splits += 3)
-            if (metric != CLUSTR_HAMMING || method != CLUSTR_MST_TREE)
+            if (method != CLUSTR_MST_DISC &&
+                (metric != CLUSTR_HAMMING || method != CLUSTR_MST_TREE))
                 assert_tree(
                     sample,
                     CLUSTR_INIT(clustr_mst_options, .metric = metric, .method = method,

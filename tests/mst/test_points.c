@@ -17,7 +17,7 @@ static void any_scale_gives_the_same_merges(void **state)
 {
     const double scales[] = {0x1p-40, 1e200, 1e-200, 0x1p-1060};
     for (int i = 0; i < COUNT_OF(scales); i++)
-        for (int64_t method = CLUSTR_MST_TREE; method <= CLUSTR_MST_DISC; method++) {
+        for (int64_t method = CLUSTR_MST_TREE; method <= CLUSTR_MST_PRIM; method++) {
             const double rows[] = {0, scales[i], 3 * scales[i]};
             const clustr_matrix points = matrix_of(rows, 3, 1);
             double linkage[8];
@@ -297,8 +297,8 @@ static clustr_status link_sample(clustr_context *context, void *argument)
 static void faults_leave_a_usable_context(void **state)
 {
     (void)state;
-    struct sample samples[] = {make_sample(UNIFORM, 1, 4200, 2), make_sample(REPEATS, 2, 300, 3),
-                               make_sample(FAR_OFFSETS, 3, 520, 9)};
+    struct sample samples[] = {make_sample(UNIFORM, 1, 4200, 2), make_sample(REPEATS, 2, 600, 3),
+                               make_sample(UNIFORM, 4, 40, 3), make_sample(FAR_OFFSETS, 3, 520, 9)};
     for (int i = 0; i < COUNT_OF(samples); i++) {
         assert_survives_faults(link_sample, &samples[i], 2);
         free(samples[i].rows);

@@ -54,7 +54,7 @@ class MstReport(Sized):
     ]
 
 
-METHODS = Choices("CLUSTR_MST_", auto=0, tree=1, tiles=2, disc=3)
+METHODS = Choices("CLUSTR_MST_", auto=0, tree=1, tiles=2, disc=3, prim=4)
 
 _POINTS, _OPTIONS, _REPORT = POINTER(Matrix), POINTER(MstOptions), POINTER(MstReport)
 _mst = Function("clustr_mst", [c_void_p, _POINTS, _OPTIONS, EDGES, _REPORT])
@@ -131,8 +131,8 @@ def linkage(
     is 1-d, square with metric="precomputed", or a graph if it is sparse, whose components then
     join at infinity. If `metric` is a function of two items, X is a sequence of anything.
 
-    `method` ("tree", "tiles" or "disc"), and DiSC's `splits` and `merge_ways`, change how long a
-    call on points takes, never its result. SciPy's method="single" is taken as "auto".
+    `method` ("tree", "tiles", "prim" or "disc"), and DiSC's `splits` and `merge_ways`, change how
+    long a call on points takes, never its result. SciPy's method="single" is taken as "auto".
     """
     with open_context(1 if callable(metric) else threads, progress, comm) as context:
         options = _options(method, splits, merge_ways)
