@@ -45,7 +45,7 @@ static int64_t quota_in(const char *folder)
         read_numbers(folder, "cpu.cfs_period_us", period);
         limit[1] = period[0];
     }
-    return limit[0] > 0 && limit[1] > 0 ? divide_up(limit[0], limit[1]) : INT64_MAX;
+    return limit[0] > 0 && limit[1] > 0 ? 1 + (limit[0] - 1) / limit[1] : INT64_MAX;
 }
 
 static int64_t least_quota_above(const char *root, const char *controllers, const char *group)
