@@ -6,7 +6,10 @@ support_dependencies = [cmocka, dependency('jansson', required: get_option('test
 support_dep = declare_dependency(
   link_with: static_library(
     'support',
-    files('support/contexts.c', 'support/data.c', 'support/faults.c', 'support/ranks.c'),
+    files(
+      'support/contexts.c', 'support/data.c', 'support/faults.c', 'support/ranks.c',
+      'support/tables.c',
+    ),
     dependencies: support_dependencies,
   ),
   include_directories: include_directories('.'),
@@ -16,6 +19,7 @@ support_dep = declare_dependency(
 # A folder lists its cmocka programs in `programs`, and what they share in `helpers`.
 foreach folder : [
   'base', 'exec', 'points', 'graph', 'eigen', 'mst', 'kmeans', 'dendrogram', 'spectral',
+  'differential',
 ]
   programs = []
   helpers = []
@@ -33,6 +37,7 @@ endforeach
 # A folder adds libFuzzer targets as `name: {'sources': ..., 'dependencies': ...}`. Optional are
 # 'seeds', folders of inputs to start from; 'runs', for the short run; and 'arguments'.
 fuzz_targets = {}
+subdir('fuzz')
 subdir('cli')
 subdir('mpi')
 subdir('install')
@@ -55,7 +60,7 @@ foreach name, target : get_option('fuzz') ? fuzz_targets : {}
       target.get('seeds', []),
     ],
     suite: 'fuzz',
-    env: test_environment,
+    env: test_environment + {'CMOCKA_TEST_ABORT': '1'},
     timeout: 300,
   )
 endforeach
