@@ -86,12 +86,12 @@ static void fill_rows(void *argument, struct span span)
 
 static clustr_status find_cophenetic(clustr_context *context, struct cophenetic self)
 {
+    TRY(clu_check_merges(context, &self.merges));
     const struct merges merges = self.merges;
-    TRY(clu_check_merges(context, merges));
     if (!self.distances)
         return CLUSTR_OK;
-    int32_t *places;
-    TRY(clu_first_places(context, merges, &places));
+    TRY(clu_note_places(context, merges));
+    const int32_t *places = merges.notes;
     ALLOCATE(context, self.order, merges.n);
     ALLOCATE(context, self.gaps, merges.n);
     ALLOCATE_ZEROS(context, self.scratch, 2 * context->workers * merges.n);
@@ -108,6 +108,6 @@ clustr_status clustr_cophenetic(clustr_context *context, const double *linkage, 
                                 double *distances)
 {
     TRY(clu_begin(context, IN_THIS_PROCESS));
-    const struct cophenetic job = {.merges = {linkage, n}, .distances = distances};
+    const struct cophenetic job = {.merges = {linkage, .n = n}, .distances = distances};
     return clu_end(context, find_cophenetic(context, job));
 }

@@ -2,20 +2,25 @@
 #include <clustr/linkage.h>
 
 #include "dendrogram/merges.h"
+#include "exec/parallel.h"
 
 static clustr_status lay_out(clustr_context *context, struct merges merges, int64_t *order,
                              double *positions)
 {
-    int32_t *places;
-    TRY(clu_check_merges(context, merges));
-    TRY(clu_first_places(context, merges, &places));
-    for (int64_t item = 0; order && item < merges.n; item++)
+    TRY(clu_check_merges(context, &merges));
+    TRY(clu_note_places(context, merges));
+    const int32_t *places = merges.notes;
+    for (int64_t item = 0; order && item < merges.n; item++) {
+        TRY(heartbeat_at(context, item));
         order[places[item]] = item;
-    for (int64_t cluster = 0; positions && cluster <= root_of(merges); cluster++)
+    }
+    for (int64_t cluster = 0; positions && cluster <= root_of(merges); cluster++) {
+        TRY(heartbeat_at(context, cluster));
         positions[cluster] = cluster < merges.n ? places[cluster]
                                                 : (positions[child_of(merges, cluster, LEFT)] +
                                                    positions[child_of(merges, cluster, RIGHT)]) /
                                                       2;
+    }
     return CLUSTR_OK;
 }
 
@@ -23,5 +28,5 @@ clustr_status clustr_leaf_order(clustr_context *context, const double *linkage, 
                                 int64_t *order, double *positions)
 {
     TRY(clu_begin(context, IN_THIS_PROCESS));
-    return clu_end(context, lay_out(context, (struct merges){linkage, n}, order, positions));
+    return clu_end(context, lay_out(context, (struct merges){linkage, .n = n}, order, positions));
 }

@@ -15,14 +15,23 @@ enum column {
 struct merges {
     const double *linkage;
     int64_t n;
+    /* For each of the 2n - 1 clusters: its size, until a walk from the root down has passed its
+     * parent and put what it finds there. One array takes one cache miss a cluster. */
+    int32_t *notes;
+};
+
+/* How many rows ahead a walk through the matrix fetches the notes of their children. */
+enum {
+    ROWS_AHEAD = 32
 };
 
 clustr_status clu_check_items(clustr_context *context, int64_t n);
 
-clustr_status clu_check_merges(clustr_context *context, struct merges merges);
+/* Fills in `notes`, in scratch. */
+clustr_status clu_check_merges(clustr_context *context, struct merges *merges);
 
-/* The place of each cluster's first item from the left, for all 2n - 1 clusters, in scratch. */
-clustr_status clu_first_places(clustr_context *context, struct merges merges, int32_t **places);
+/* Makes each cluster's note the place of its first item from the left. */
+clustr_status clu_note_places(clustr_context *context, struct merges merges);
 
 static inline int64_t root_of(struct merges merges)
 {
@@ -39,10 +48,12 @@ static inline double height_of(struct merges merges, int64_t cluster)
     return cluster < merges.n ? 0 : merges.linkage[(cluster - merges.n) * ROW_LENGTH + HEIGHT];
 }
 
-static inline int64_t size_of(struct merges merges, int64_t cluster)
+/* For a walk from the root down: fetches the notes that it will soon come to. */
+static inline __attribute__((always_inline)) void fetch_below(struct merges merges, int64_t cluster)
 {
-    return cluster < merges.n ? 1
-                              : (int64_t)merges.linkage[(cluster - merges.n) * ROW_LENGTH + SIZE];
+    const int64_t ahead = MAX(cluster - ROWS_AHEAD, merges.n);
+    __builtin_prefetch(&merges.notes[child_of(merges, ahead, LEFT)]);
+    __builtin_prefetch(&merges.notes[child_of(merges, ahead, RIGHT)]);
 }
 
 #endif

@@ -112,6 +112,7 @@ static clustr_status find_parents(clustr_context *context, struct merges merges,
     (*parents)[root_of(merges)] = -1;
     for (int64_t cluster = merges.n; cluster <= root_of(merges); cluster++)
         for (enum column side = LEFT; side <= RIGHT; side++) {
+            TRY(heartbeat_at(context, cluster));
             const int64_t child = child_of(merges, cluster, side);
             if (is_written(merges, cluster) && !is_written(merges, child))
                 return INVALID(context,
@@ -124,7 +125,7 @@ static clustr_status find_parents(clustr_context *context, struct merges merges,
 
 static clustr_status write_newick(clustr_context *context, struct writer writer, int64_t *length)
 {
-    TRY(clu_check_merges(context, writer.merges));
+    TRY(clu_check_merges(context, &writer.merges));
     if (writer.capacity < 0 || (writer.capacity > 0 && !writer.text))
         return INVALID(context, "capacity is %" PRId64 ", and text is%s NULL", writer.capacity,
                        writer.text ? " not" : "");
@@ -151,6 +152,6 @@ clustr_status clustr_newick(clustr_context *context, const double *linkage, int6
                             const char *const *names, char *text, int64_t capacity, int64_t *length)
 {
     TRY(clu_begin(context, IN_THIS_PROCESS));
-    const struct writer writer = {{linkage, n}, names, text, .capacity = capacity};
+    const struct writer writer = {{linkage, .n = n}, names, text, .capacity = capacity};
     return clu_end(context, write_newick(context, writer, length));
 }

@@ -112,7 +112,7 @@ def test_scipy_takes_our_matrix():
     assert clustr.adjusted_rand(hierarchy.fcluster(ours, 6, "maxclust"), clustr.cut(ours, 6)) == 1
 
 
-@pytest.mark.parametrize("method", ["single", "ward"])
+@pytest.mark.parametrize("method", ["single", "ward", "centroid"])
 def test_we_take_scipys(method):
     theirs = hierarchy.linkage(X, method)
     height = theirs[120, 2]
