@@ -16,11 +16,13 @@ import numpy as np
 from . import chart, tables
 from .families import FAMILIES
 from .harness import Contest, Rules
-from .model import OURS, AbsentError, Case, Family, Outcome, Source
+from .model import CAPPED, OURS, AbsentError, Case, Family, Outcome, Source
 from .results import Results, Row
 
 # Earlier times are of use only if these were the same.
 COMPARABLE = ("processor", "threads", "seed", "size")
+
+ISAS = ["best", "baseline", "neon", "avx2", "avx512"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -33,7 +35,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=0)
     add("--size", type=float, default=1, help="scales the rows of generated inputs")
     add("--threads", type=int, default=2)
-    add("--isa", default="best", choices=["best", "baseline", "neon", "avx2", "avx512"])
+    add("--isa", default="best", choices=ISAS)
+    add("--also-isa", default="", choices=ISAS, help="time libclustr under this cap as well")
     add("--turns", type=int, default=5, help="for each contender, unless it is slow")
     add("--budget", type=float, default=1.5, metavar="SECONDS", help="after which turns end")
     add("--time-cap", type=float, default=120, metavar="SECONDS", help="for one job")
@@ -68,7 +71,7 @@ def setting_of(arguments: argparse.Namespace) -> dict[str, Any]:
     installed = {each.name.replace("_", "-"): each.version for each in metadata.distributions()}
     return {
         "processor": models[0] if models else platform.machine(),
-        **{key: getattr(arguments, key) for key in ("threads", "isa", "seed", "size")},
+        **{key: getattr(arguments, key) for key in ("threads", "isa", "also_isa", "seed", "size")},
         "peers": ", ".join(f"{name} {installed[name]}" for name in wanted if name in installed),
     }
 
@@ -77,7 +80,10 @@ def earlier_peers(path: Path, setting: dict[str, Any]) -> dict[tuple[str, str], 
     earlier = Results.load(path)
     if any(earlier.setting[key] != setting[key] for key in COMPARABLE):
         sys.exit(f"{path} is from a run with another {' or '.join(COMPARABLE)}")
-    return {(row.family, row.name): row.outcomes | {OURS: Outcome()} for row in earlier.rows}
+    return {
+        (row.family, row.name): row.outcomes | {OURS: Outcome(), CAPPED: Outcome()}
+        for row in earlier.rows
+    }
 
 
 def write_input(case: Case, source: Source, folder: Path) -> None:
@@ -97,13 +103,15 @@ def run_case(
     rules = Rules(
         arguments.threads,
         arguments.isa,
+        arguments.also_isa,
         arguments.turns,
         arguments.budget,
         arguments.time_cap,
         memory_cap,
     )
     alone = family.charted and (arguments.ours_only or arguments.reuse)
-    names = [OURS] if alone else list(case.contenders())
+    names = [OURS, CAPPED] if family.charted and arguments.also_isa else [OURS]
+    names += [] if alone else [*case.peers, *case.yardsticks]
     with tempfile.TemporaryDirectory() as scratch:
         label = re.sub(r"[^\w.]+", "-", f"{family.name} {case.name} {source.seed} {source.size}")
         folder = Path(arguments.cache or scratch, label)
@@ -142,7 +150,7 @@ def main() -> int:
     print(tables.markdown(results), end="")
     if arguments.chart:
         arguments.chart.write_text(chart.svg(results))
-    return int(any(row.outcomes[OURS].fault for row in results.rows))
+    return int(any(row.failed() for row in results.rows))
 
 
 if __name__ == "__main__":

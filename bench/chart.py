@@ -7,7 +7,7 @@ from .families import FAMILIES
 from .results import Results, Row, mean_speedup
 from .tables import ratio
 
-WIDTH, LEFT, RIGHT, TOP, LINE = 780, 230, 690, 64, 46
+WIDTH, LEFT, RIGHT, TOP, LINE = 820, 290, 740, 64, 34
 INK, FAINT, ACCENT = "#24292f", "#d0d7de", "#0969da"
 
 
@@ -38,10 +38,10 @@ class Axis:
 def _family_line(title: str, rows: list[Row], axis: Axis, y: float) -> list[str]:
     mean = mean_speedup(rows) or 1
     dots = [
-        f'<circle cx="{axis.x(row.speedup):.1f}" cy="{y}" r="6" fill="{ACCENT}" fill-opacity=".45">'
-        f"<title>{escape(f'{row.name}: {ratio(row.speedup)} {row.rival}')}</title></circle>"
+        f'<circle cx="{axis.x(speedup):.1f}" cy="{y}" r="6" fill="{ACCENT}" fill-opacity=".45">'
+        f"<title>{escape(f'{row.name}: {ratio(speedup)} {row.rival}')}</title></circle>"
         for row in rows
-        if row.speedup
+        if (speedup := row.speedup())
     ]
     return [
         _text(16, y, title),
@@ -57,7 +57,7 @@ def svg(results: Results) -> str:
         for name, rows in results.by_family().items()
         if FAMILIES[name].charted and mean_speedup(rows)
     }
-    axis = Axis([row.speedup for rows in families.values() for row in rows if row.speedup])
+    axis = Axis([each for rows in families.values() for row in rows if (each := row.speedup())])
     bottom = TOP + LINE * len(families)
     heading = (
         f"Speed against the fastest peer for each input, on {results.setting['threads']} threads"

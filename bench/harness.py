@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from .model import OURS, Case, Family, Outcome, fastest
+from .model import CAPPED, OURS, Case, Family, Outcome, fastest
 from .process import Worker, WorkerError, environment
 
 # A peer gets no more turns once it takes this many times as long as another.
@@ -16,6 +16,7 @@ HOPELESS = 1.5
 class Rules:
     threads: int
     isa: str
+    also_isa: str
     turns: int
     budget: float
     time_cap: float
@@ -48,7 +49,8 @@ class Contest:
 
     def _launch(self, name: str) -> Worker:
         ranks = self.rules.threads if self.case.on_ranks and name == OURS else 0
-        return Worker(ranks, environment(self._threads(name), self.rules.isa))
+        isa = self.rules.also_isa if name == CAPPED else self.rules.isa
+        return Worker(ranks, environment(self._threads(name), isa))
 
     def _prepare(self, folder: Path) -> None:
         """All load their input at once, and none runs until all are ready."""
@@ -82,7 +84,7 @@ class Contest:
         outcome.runs += len(times[0])
         self.spent[name] += sum(times[0])
         self._judge()
-        hopeless = name != OURS and outcome.seconds > HOPELESS * self._time_to_beat()
+        hopeless = name in self.case.peers and outcome.seconds > HOPELESS * self._time_to_beat()
         if hopeless or name in self.case.yardsticks or self.spent[name] > self.rules.budget:
             self._retire(name, "")
 

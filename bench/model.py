@@ -16,6 +16,8 @@ Job = Callable[[], Any]
 Contender = Callable[[Data, int], Job]
 
 OURS = "libclustr"
+# The same, under a cap on the instruction set.
+CAPPED = "capped"
 
 
 class AbsentError(Exception):
@@ -66,7 +68,7 @@ class Case:
     calls: int = 1
 
     def contenders(self) -> dict[str, Contender]:
-        return {OURS: self.ours, **self.peers, **self.yardsticks}
+        return {OURS: self.ours, CAPPED: self.ours, **self.peers, **self.yardsticks}
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,13 @@ class Family:
     charted: bool = True
     # A peer is stopped at this many times the fastest peer's time, and a second.
     patience: float = 1.1
+    # The headings of our time, the other's, and their ratio.
+    headings: tuple[str, str, str] = (OURS, "fastest other", "speed-up")
+
+    @property
+    def shows_scores(self) -> bool:
+        """Whether a score says how good a result is, and not just that it is the right one."""
+        return self.score_name in ("inertia", "NCut")
 
 
 @dataclass

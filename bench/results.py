@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from .model import OURS, Outcome, fastest
+from .model import CAPPED, OURS, Outcome, fastest
 
 
 @dataclass
@@ -23,17 +23,19 @@ class Row:
         """The fastest peer whose result was accepted."""
         return fastest(self.outcomes, self.peers)
 
-    @property
-    def speedup(self) -> float | None:
+    def speedup(self, name: str = OURS) -> float | None:
         """None unless our result was checked against a peer's, and accepted."""
-        ours = self.outcomes[OURS]
+        ours = self.outcomes.get(name, Outcome())
         if self.rival is None or ours.seconds is None or ours.fault:
             return None
         return (self.outcomes[self.rival].seconds or 0) / ours.seconds
 
+    def failed(self) -> bool:
+        return any(self.outcomes.get(name, Outcome()).fault for name in (OURS, CAPPED))
 
-def mean_speedup(rows: list[Row]) -> float | None:
-    ratios = [row.speedup for row in rows if row.speedup]
+
+def mean_speedup(rows: list[Row], name: str = OURS) -> float | None:
+    ratios = [ratio for row in rows if (ratio := row.speedup(name))]
     return statistics.geometric_mean(ratios) if ratios else None
 
 

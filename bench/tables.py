@@ -1,7 +1,7 @@
 """Results as Markdown."""
 
 from .families import FAMILIES
-from .model import OURS, Family, Outcome
+from .model import CAPPED, OURS, Family, Outcome
 from .results import Results, Row, mean_speedup
 
 
@@ -25,41 +25,50 @@ def score(value: float | None) -> str:
     return "" if value is None else f"{value:.6g}"
 
 
-def _cells(row: Row) -> list[str]:
+def _cells(family: Family, row: Row, also_isa: str) -> dict[str, str]:
+    """By heading."""
     ours, rival = row.outcomes[OURS], row.outcomes.get(row.rival or "", Outcome())
     scores = [row.outcomes.get(name, Outcome()).score for name in row.peers]
-    others = [
-        f"{name} {time_or_fault(each) if name in row.peers else score(each.score) or each.fault}"
-        for name, each in row.outcomes.items()
-        if name not in (OURS, row.rival)
-    ]
-    return [
-        row.name,
-        time_or_fault(ours),
-        f"{row.rival or ''} {time_or_fault(rival)}".strip(),
-        ratio(row.speedup),
-        " / ".join(f"{each.megabytes:.0f}" for each in (ours, rival) if each.megabytes is not None),
-        score(ours.score),
-        score(min((each for each in scores if each is not None), default=None)),
-        "; ".join(others),
-    ]
+    rival_name = row.rival if family.charted else None
+    cells = {
+        "input": row.name,
+        family.headings[0]: time_or_fault(ours),
+        family.headings[1]: f"{rival_name or ''} {time_or_fault(rival)}".strip(),
+        family.headings[2]: ratio(row.speedup()),
+        f"with {also_isa}": ratio(row.speedup(CAPPED)) or row.outcomes.get(CAPPED, Outcome()).fault,
+        "peak MB": " / ".join(
+            f"{each.megabytes:.0f}" for each in (ours, rival) if each.megabytes is not None
+        ),
+    }
+    if family.shows_scores:
+        cells[family.score_name] = score(ours.score)
+        cells["best other's"] = score(min((x for x in scores if x is not None), default=None))
+    for name, each in row.outcomes.items():
+        if name not in (OURS, CAPPED, *row.peers):
+            cells[f"{name}'s"] = score(each.score) or each.fault
+    return cells
 
 
-def table(family: Family, rows: list[Row]) -> str:
-    header = [
-        *("input", OURS, "fastest other", "speed-up", "peak MB, ours / theirs"),
-        *(family.score_name, "best other's", "also run"),
-    ]
-    lines = [header, ["---"] * len(header), *map(_cells, rows)]
+def table(family: Family, rows: list[Row], also_isa: str) -> str:
+    cells = [_cells(family, row, also_isa) for row in rows]
+    header = list(dict.fromkeys(key for each in cells for key in each if each[key]))
+    lines = [header, ["---"] * len(header), *([each.get(x, "") for x in header] for each in cells)]
     text = f"### {family.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
     if family.charted and (mean := mean_speedup(rows)):
-        text += f"\nGeometric mean: {ratio(mean)}.\n"
+        capped = mean_speedup(rows, CAPPED)
+        also = f", and {ratio(capped)} with {also_isa}" if capped else ""
+        text += f"\nGeometric mean: {ratio(mean)}{also}.\n"
     return text
 
 
 def markdown(results: Results) -> str:
-    setting = "".join(f"- {key}: {value}\n" for key, value in results.setting.items())
-    tables = (table(FAMILIES[name], rows) for name, rows in results.by_family().items())
+    setting = "".join(
+        f"- {key}: {value}\n" for key, value in results.setting.items() if value != ""
+    )
+    tables = (
+        table(FAMILIES[name], rows, results.setting["also_isa"].upper())
+        for name, rows in results.by_family().items()
+    )
     return "\n".join([setting, *tables])
 
 
@@ -68,4 +77,4 @@ def progress_line(row: Row) -> str:
         f"{name} {time_or_fault(each)}" + (f" ({score(each.score)})" if each.runs else "")
         for name, each in row.outcomes.items()
     )
-    return f"{row.family}, {row.name}: {ratio(row.speedup)} {'; '.join(outcomes)}"
+    return f"{row.family}, {row.name}: {ratio(row.speedup())} {'; '.join(outcomes)}"

@@ -158,8 +158,14 @@ THREADS = [
 ]
 OVERHEAD = [overhead_case(name) for name in ("linkage", "kmeans", "spectral")]
 
+
+def family(name: str, title: str, cases: list[Case], *headings: str) -> Family:
+    ours, other, ratio = headings
+    return Family(name, title, "result", cases, charted=False, headings=(ours, other, ratio))
+
+
 FAMILIES = [
-    Family("mpi", "One-thread MPI ranks against as many threads", "result", RANKS, charted=False),
-    Family("threads", "Threads against one thread", "result", THREADS, charted=False),
-    Family("overhead", "Small calls through Python against C", "result", OVERHEAD, charted=False),
+    family("threads", "Threads", THREADS, "all threads", "one thread", "speed-up"),
+    family("mpi", "One-thread MPI ranks", RANKS, "ranks", "as many threads", "speed-up"),
+    family("overhead", "Small calls through Python", OVERHEAD, "Python", "C", "C / Python"),
 ]
