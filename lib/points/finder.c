@@ -41,12 +41,8 @@ struct margin clu_margin(const struct cloud *cloud, int64_t type, double scale)
     const int64_t metric = cloud->metric;
     const double d = (double)cloud->d;
     const bool single = type == CLUSTR_FLOAT32;
-    struct margin margin = {.scale = scale, .factor = 1};
+    struct margin margin = {.scale = scale, .factor = 1 / divisor_of(metric, cloud->d)};
     margin.squared = norm_of(metric) == SUM_OF_SQUARES && metric != CLUSTR_EUCLIDEAN;
-    if (metric == CLUSTR_HAMMING)
-        margin.factor = 1 / d;
-    else if (metric == CLUSTR_COSINE || metric == CLUSTR_CORRELATION)
-        margin.factor = 0.5;
     margin.relative = (d + 8) * (single ? FLT_EPSILON : 2 * DBL_EPSILON);
     margin.absolute = (single ? 0x1p-64 : 0x1p-520) + length_of_weight(&margin, DBL_MIN);
     return margin;
