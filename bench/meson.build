@@ -1,6 +1,7 @@
 shared_module('probes', 'probes.c', dependencies: clustr_dep)
 
-# The counts over ranks made of threads use the tests' support library.
+# These programs use the tests' support library.
 if is_variable('support_dep')
+  subdir('limits')
   subdir('ranks')
 endif
