@@ -4,6 +4,11 @@
 
 #include <math.h>
 
+/* The processor's own fetching falls behind a loop with so many streams. */
+enum {
+    BYTES_AHEAD = 4096
+};
+
 /* What a line has shown so far, lane by lane. */
 struct reading {
     struct nearest nearest;
@@ -75,8 +80,11 @@ static bool enter(struct nearest *nearest, int32_t item, int32_t first, int32_t 
     const int32_t aligned = (first + LANES - 1) / LANES * LANES;
     int32_t at = aligned < end ? aligned : end;
     enter_part(&reading, first, at, values);
-    for (; at + LANES <= end; at += LANES)
-        enter_vector(&reading, at, load((const real *)values + (at - first)));
+    for (; at + LANES <= end; at += LANES) {
+        const real *next = (const real *)values + (at - first);
+        __builtin_prefetch((const char *)next + BYTES_AHEAD);
+        enter_vector(&reading, at, load(next));
+    }
     enter_part(&reading, at, end, (const real *)values + (at - first));
     enter_least(&reading);
     nearest->light_count = reading.nearest.light_count;
