@@ -43,7 +43,7 @@ static clustr_status probe(clustr_context *context, const struct cloud *sample, 
     struct kd_tree tree;
     TRY(clu_kd_tree(context, sample, clu_float64_scale(sample), &tree));
     ALLOCATE(context, tree.walk.scratch, LEAF_POINTS * sample->d);
-    const struct walk_kernels *kernels = walk_kernels(context->max_isa, CLUSTR_FLOAT64);
+    const struct walk_kernels *kernels = walk_kernels(context->max_isa);
     int64_t evaluated = 0;
     int64_t points = 0;
     for (int64_t i = 0; i < PROBED_LEAVES; i++) {

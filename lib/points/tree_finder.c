@@ -129,7 +129,7 @@ clustr_status clu_tree_finder(clustr_context *context, const struct cloud *cloud
     const double scale = clu_float64_scale(cloud);
     TRY(clu_progress(context, "building the kd-tree", 0, 0));
     TRY(clu_kd_tree(context, cloud, scale, &self->tree));
-    self->kernels = walk_kernels(context->max_isa, CLUSTR_FLOAT64);
+    self->kernels = walk_kernels(context->max_isa);
     self->finder = (struct finder){.cloud = *cloud,
                                    .margin = clu_margin(cloud, CLUSTR_FLOAT64, scale),
                                    .order = self->tree.order,

@@ -251,8 +251,7 @@ static void walks_match_scalar_arithmetic(void **state)
         int64_t isas[MAX_ISAS];
         for (int i = 0, count = available_isas(isas); i < count; i++)
             for (int64_t leaf = 0; leaf < tree.leaves; leaf++)
-                check_leaf(walk_kernels(isas[i], CLUSTR_FLOAT64), &tree.walk, &tree.nodes[2 * leaf],
-                           n, components);
+                check_leaf(walk_kernels(isas[i]), &tree.walk, &tree.nodes[2 * leaf], n, components);
         clu_end(context, CLUSTR_OK);
         free(rows);
     }

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdbool.h>
 
-#if KERNEL_BITS == 64
-
 enum {
     GROUP_VECTORS = LEAF_POINTS / LANES,
     /* Under a node of up to so many leaves, all of them are tested in one sweep. That is more tests
@@ -296,9 +294,3 @@ static int64_t seek(const struct walk *walk, struct quest *quest)
 }
 
 const struct walk_kernels KERNEL_TABLE(walk) = {list, seek};
-
-#else
-
-const struct walk_kernels KERNEL_TABLE(walk) = {NULL, NULL};
-
-#endif

@@ -44,6 +44,6 @@ struct walk_kernels {
     int64_t (*seek)(const struct walk *walk, struct quest *quest);
 };
 
-KERNEL_FAMILY(walk)
+DOUBLE_KERNEL_FAMILY(walk)
 
 #endif
