@@ -6,12 +6,16 @@
 #include "exec/cpus.h"
 #include "exec/pool.h"
 
+#include <pthread.h>
 #include <stdio.h>
 
 enum {
     MAX_WORKERS = 4096,
     MAX_RANKS = 1 << 24
 };
+
+/* Shorter makes cancelling more prompt; longer makes workers wait for one another less often. */
+static const double REPORT_SECONDS = 0.02;
 
 static clustr_status import_workers(clustr_context *context, const clustr_context_options *options)
 {
@@ -70,8 +74,8 @@ static clustr_status configure(clustr_context *context, const clustr_context_opt
         return INVALID(context, "max_isa is %" PRId64 "; it must be a CLUSTR_ISA_* value",
                        options.max_isa);
     context->max_isa = options.max_isa;
-    context->progress.callback = options.progress;
-    context->progress.user = options.progress_user;
+    context->progress = (struct progress){
+        .callback = options.progress, .user = options.progress_user, .interval = REPORT_SECONDS};
     TRY(import_workers(context, &options));
     TRY(import_communicator(context, options.communicator));
     return import_allocator(context, options.allocator);
@@ -136,6 +140,7 @@ clustr_status clu_begin(clustr_context *context, enum scope scope)
     context->collective = scope == ON_ALL_RANKS;
     context->progress.stage = "checking the input";
     context->progress.from = context->progress.to = 0;
+    (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &context->host_cancel_state);
     (void)fegetenv(&context->host_environment);
     (void)fesetenv(FE_DFL_ENV);
     return CLUSTR_OK;
@@ -151,5 +156,6 @@ clustr_status clu_end(clustr_context *context, clustr_status status)
     context->alone = !context->collective;
     status = clu_agree(context);
     (void)fesetenv(&context->host_environment);
+    (void)pthread_setcancelstate(context->host_cancel_state, NULL);
     return status;
 }

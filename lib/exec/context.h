@@ -21,8 +21,8 @@ struct progress {
     clustr_progress callback;
     void *user;
     const char *stage;
-    double from, to;    /* the part of the stage that the next parallel region covers */
-    double reported_at; /* in seconds */
+    double from, to;              /* the part of the stage that the next parallel region covers */
+    double interval, reported_at; /* in seconds */
 };
 
 struct clustr_context {
@@ -37,6 +37,7 @@ struct clustr_context {
     bool collective;                  /* the other ranks still expect to hear from this call */
     struct progress progress;
     fenv_t host_environment;
+    int host_cancel_state;
 };
 
 enum scope {
@@ -45,7 +46,7 @@ enum scope {
 };
 
 /* Fails only for a NULL context. Until clu_end(), arithmetic rounds to nearest, keeps subnormals
- * and does not trap, whatever the host has set. */
+ * and does not trap, whatever the host has set; and pthread_cancel() waits. */
 clustr_status clu_begin(clustr_context *context, enum scope scope);
 clustr_status clu_end(clustr_context *context, clustr_status status);
 

@@ -5,8 +5,8 @@
 #include <math.h>
 #include <time.h>
 
-/* Shorter makes cancelling more prompt; longer makes workers wait for one another less often. */
-static const double REPORT_SECONDS = 0.02;
+/* How much longer a batch may be than the last, whose spans may have been the cheap ones. */
+static const double MAX_BATCH_GROWTH = 8;
 
 struct region {
     span_task task;
@@ -25,7 +25,8 @@ double clu_seconds(void)
 static clustr_status report(clustr_context *context, double fraction, bool always)
 {
     struct progress *progress = &context->progress;
-    if (!progress->callback || (!always && clu_seconds() - progress->reported_at < REPORT_SECONDS))
+    if (!progress->callback ||
+        (!always && clu_seconds() - progress->reported_at < progress->interval))
         return CLUSTR_OK;
     const bool cancel = progress->callback(progress->user, progress->stage, fraction) != 0;
     progress->reported_at = clu_seconds();
@@ -94,7 +95,8 @@ static clustr_status run_with_reports(clustr_context *context, struct region *re
     for (int64_t batch = context->workers; region->first < spans;) {
         const double start = clu_seconds();
         TRY(run_batch(context, region, MIN(batch, spans - region->first)));
-        const double growth = fmin(REPORT_SECONDS / (clu_seconds() - start + 1e-9), 8);
+        const double growth =
+            fmin(progress->interval / (clu_seconds() - start + 1e-9), MAX_BATCH_GROWTH);
         batch = round_up(MAX(1, (int64_t)((double)batch * growth)), context->workers);
         const double done = (double)region->first / (double)spans;
         TRY(report(context, progress->from + done * (progress->to - progress->from), false));

@@ -75,7 +75,18 @@ static void *work(void *argument)
     }
 }
 
-/* The threads block signals, so that the host's handlers run only on its own. */
+/* The threads block signals, so that the host's handlers run only on its own. But a fault that is
+ * blocked kills the process, even if the host maps its pages on demand or reports its crashes. */
+static sigset_t signals_to_block(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t signals;
+    sigfillset(&signals);
+    for (int64_t i = 0; i < COUNT_OF(faults); i++)
+        sigdelset(&signals, faults[i]);
+    return signals;
+}
+
 static void start_threads(struct pool *pool, int64_t wanted)
 {
     pthread_attr_t attributes;
@@ -84,10 +95,9 @@ static void start_threads(struct pool *pool, int64_t wanted)
     size_t stack_bytes = 0;
     (void)pthread_attr_getstacksize(&attributes, &stack_bytes);
     (void)pthread_attr_setstacksize(&attributes, MAX(stack_bytes, MIN_STACK_BYTES));
-    sigset_t all;
+    const sigset_t blocked = signals_to_block();
     sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
     while (pool->started < MIN(wanted, pool->capacity)) {
         if (pthread_create(&pool->threads[pool->started], &attributes, work, pool) == 0)
             pool->started++;

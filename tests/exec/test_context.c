@@ -3,6 +3,8 @@
 #include "support/support.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -142,6 +144,50 @@ static void a_long_region_reports_and_can_be_cancelled(void **state)
     clustr_context_destroy(context);
 }
 
+static pthread_barrier_t both_workers;
+
+static void note_signal_mask(void *argument, struct span span)
+{
+    sigset_t *masks = argument;
+    pthread_sigmask(SIG_SETMASK, NULL, &masks[span.worker]);
+    pthread_barrier_wait(&both_workers);
+}
+
+static void workers_block_every_signal_but_faults(void **state)
+{
+    (void)state;
+    sigset_t masks[2];
+    clustr_context *context = new_context(2, CLUSTR_ISA_BEST);
+    pthread_barrier_init(&both_workers, NULL, 2);
+    clu_begin(context, IN_THIS_PROCESS);
+    assert_ok(context, clu_end(context, clu_parallel(context, 2, 1, note_signal_mask, masks)));
+    assert_true(sigismember(&masks[1], SIGINT) && sigismember(&masks[1], SIGRTMIN));
+    assert_false(sigismember(&masks[1], SIGSEGV) || sigismember(&masks[1], SIGBUS));
+    assert_false(sigismember(&masks[0], SIGINT));
+    pthread_barrier_destroy(&both_workers);
+    clustr_context_destroy(context);
+}
+
+static void affinity_limits_the_threads(void **state)
+{
+    (void)state;
+    cpu_set_t before;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    assert_int_equal(sched_getaffinity(0, sizeof before, &before), 0);
+    assert_int_equal(sched_setaffinity(0, sizeof one, &one), 0);
+    clustr_context *confined = new_context(CLUSTR_THREADS_AUTO, 0);
+    assert_int_equal(sched_setaffinity(0, sizeof before, &before), 0);
+    clustr_context *free_to_roam = new_context(CLUSTR_THREADS_AUTO, 0);
+    assert_int_equal(clustr_context_threads(confined), 1);
+    assert_int_equal(
+        clustr_context_threads(free_to_roam),
+        MIN(CPU_COUNT(&before), clu_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup")));
+    clustr_context_destroy(confined);
+    clustr_context_destroy(free_to_roam);
+}
+
 static void put_file(const char *name, const char *text)
 {
     FILE *file = fopen(name, "w");
@@ -179,9 +225,6 @@ static void cgroup_quotas_limit_the_threads(void **state)
         rmdir(folders[i - 1]);
     assert_int_equal(chdir("/"), 0);
     assert_int_equal(rmdir(root), 0);
-    clustr_context *context = new_context(CLUSTR_THREADS_AUTO, 0);
-    assert_in_range(clustr_context_threads(context), 1, sysconf(_SC_NPROCESSORS_ONLN));
-    clustr_context_destroy(context);
 }
 
 int main(void)
@@ -191,6 +234,8 @@ int main(void)
         cmocka_unit_test(creating_can_run_out_of_memory),
         cmocka_unit_test(regions_visit_each_item_once),
         cmocka_unit_test(a_long_region_reports_and_can_be_cancelled),
+        cmocka_unit_test(workers_block_every_signal_but_faults),
+        cmocka_unit_test(affinity_limits_the_threads),
         cmocka_unit_test(cgroup_quotas_limit_the_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
