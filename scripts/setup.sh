@@ -53,7 +53,7 @@ build() {
 
 # build_with_asan: builds all in $CLUSTR_BUILD-asan with Clang, ASan, UBSan and the fuzz targets.
 build_with_asan() {
-    install_packages libcmocka-dev libjansson-dev ccache clang-14 libclang-rt-14-dev
+    install_packages libcmocka-dev libjansson-dev ccache clang-14 libclang-rt-14-dev locales
     CLUSTR_BUILD=$CLUSTR_BUILD-asan CC="ccache clang-14" build -Dfuzz=true -Doptimization=1 \
         -Dwerror=true -Dtests=enabled -Dcli=enabled -Dexamples=false
 }

@@ -33,6 +33,7 @@ foreach folder : [
     test(name, program, suite: ['library', folder], env: test_environment, timeout: 300)
   endforeach
 endforeach
+subdir('promises')
 
 # A folder adds libFuzzer targets as `name: {'sources': ..., 'dependencies': ...}`. Optional are
 # 'seeds', folders of inputs to start from; 'runs', for the short run; and 'arguments'.

@@ -38,7 +38,9 @@ uint64_t check_tree(struct dice *dice)
     clustr_edge *expected = NEW(clustr_edge, sample.n);
     plain_prim(weights, sample.n, expected);
 
-    for (int64_t method = CLUSTR_MST_TREE; method <= CLUSTR_MST_TILES; method++) {
+    for (int64_t method = CLUSTR_MST_TREE; method <= CLUSTR_MST_PRIM; method++) {
+        if (method == CLUSTR_MST_DISC) /* `splits` selects it, with each of the others inside */
+            continue;
         const bool forced =
             !one_in(dice, 8) && (metric != CLUSTR_HAMMING || method != CLUSTR_MST_TREE);
         search.options.method = forced ? method : CLUSTR_MST_AUTO;

@@ -18,6 +18,15 @@ static double *take_values(struct input *input, int64_t count, double least)
     return values;
 }
 
+/* Weights are scaled by the largest, so one that is far enough below it counts as zero. */
+static bool all_count(const double *weights, int64_t n)
+{
+    for (int64_t i = 0; weights && i < n; i++)
+        if (weights[i] != 0 && (weights[i] < 1e-50 || weights[i] > 1e50))
+            return false;
+    return true;
+}
+
 static void fuzz_kmeans(struct input *input)
 {
     clustr_kmeans_options options = {.size = or_wild_size(input, sizeof options)};
@@ -42,7 +51,7 @@ static void fuzz_kmeans(struct input *input)
             assert_true(isfinite(fit.centers[i]));
         assert_true(fit.report.inertia >= 0);
         assert_in_range(fit.report.clusters, 1, k);
-        if (options.metric == CLUSTR_EUCLIDEAN)
+        if (options.metric == CLUSTR_EUCLIDEAN && all_count(options.weights, points.n))
             assert_consistent(points.rows, options.weights, fit);
         const struct fit again = fit_points(NULL, points.matrix, k, options);
         assert_same_fit(fit, again);

@@ -6,7 +6,7 @@ static clustr_mst_options take_options(struct input *input)
 {
     clustr_mst_options options = {.size = or_wild_size(input, sizeof options)};
     options.metric = or_wild(input, take(input, CLUSTR_HAMMING + 1));
-    options.method = or_wild(input, take(input, CLUSTR_MST_DISC + 1));
+    options.method = or_wild(input, take(input, CLUSTR_MST_PRIM + 1));
     options.splits = or_wild(input, take(input, 4) ? 0 : take(input, 12));
     options.merge_ways = or_wild(input, 2 * take(input, 3));
     /* Cosine and correlation refuse rows without a direction, and the kd-tree refuses Hamming. */

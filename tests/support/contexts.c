@@ -63,10 +63,14 @@ static void run_shuffled(void *user, int64_t count, clustr_task task, void *argu
     free(order);
 }
 
+clustr_executor shuffling_executor(void)
+{
+    return CLUSTR_INIT(clustr_executor, .workers = SHUFFLING_WORKERS, .run = run_shuffled);
+}
+
 clustr_context *new_context_variant(int variant)
 {
-    const clustr_executor shuffling =
-        CLUSTR_INIT(clustr_executor, .workers = SHUFFLING_WORKERS, .run = run_shuffled);
+    const clustr_executor shuffling = shuffling_executor();
     const clustr_context_options variants[CONTEXT_VARIANTS] = {
         CLUSTR_INIT(clustr_context_options, .threads = 1),
         CLUSTR_INIT(clustr_context_options, .threads = 2),

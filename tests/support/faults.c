@@ -46,9 +46,11 @@ void assert_survives_faults(job_function job, void *argument, int64_t threads)
     struct ledger ledger = {0};
     int64_t countdown = 0;
     const clustr_allocator allocator = ledger_allocator(&ledger);
-    const clustr_context_options options =
-        CLUSTR_INIT(clustr_context_options, .threads = threads, .allocator = &allocator,
-                    .progress = cancel_at_zero, .progress_user = &countdown);
+    const clustr_executor shuffling = shuffling_executor();
+    const clustr_context_options options = CLUSTR_INIT(
+        clustr_context_options, .threads = threads,
+        .executor = threads == SHUFFLING_EXECUTOR ? &shuffling : NULL, .allocator = &allocator,
+        .progress = cancel_at_zero, .progress_user = &countdown);
     clustr_context *context = NULL;
     assert_int_equal(clustr_context_create(&options, &context), CLUSTR_OK);
     const int64_t idle_bytes = ledger.live_bytes;

@@ -42,6 +42,11 @@ static void meet(struct member *self, const char *collective, const void *send, 
     require(self->world->members[0].collective == collective, self);
 }
 
+static bool breaks(struct member *self)
+{
+    return ++self->world->outcomes[self->rank].collectives == self->world->team.break_at;
+}
+
 static int64_t combine(int64_t a, int64_t b, int32_t operation)
 {
     if (operation == CLUSTR_REDUCE_SUM)
@@ -55,6 +60,8 @@ static int32_t all_reduce(void *user, int64_t *values, int64_t count, int32_t op
     struct member *self = user;
     struct world *world = self->world;
     const int64_t ranks = world->team.ranks;
+    if (breaks(self))
+        return 1;
     meet(self, "all_reduce", values, count);
     require(world->members[0].count == count, self);
     const int64_t end = part_start(count, ranks, self->rank + 1);
@@ -74,6 +81,8 @@ static int32_t all_gather(void *user, const void *send, void *receive, const int
 {
     struct member *self = user;
     struct world *world = self->world;
+    if (breaks(self))
+        return 1;
     meet(self, "all_gather", send, bytes[self->rank]);
     for (int64_t rank = 0, place = 0; rank < world->team.ranks; place += bytes[rank++]) {
         require(world->members[rank].count == bytes[rank], self);
@@ -90,6 +99,8 @@ static int32_t all_to_all(void *user, const void *send, const int64_t *send_byte
 {
     struct member *self = user;
     struct world *world = self->world;
+    if (breaks(self))
+        return 1;
     self->send_bytes = send_bytes;
     meet(self, "all_to_all", send, 0);
     for (int64_t rank = 0, place = 0; rank < world->team.ranks; place += receive_bytes[rank++]) {
@@ -186,4 +197,17 @@ void assert_ranks_survive_faults(int64_t ranks, rank_function job, void *argumen
         free(outcomes);
     }
     assert_int_equal(status, CLUSTR_OK);
+}
+
+void assert_ranks_survive_a_broken_link(int64_t ranks, rank_function job, void *argument)
+{
+    struct team team = {.ranks = ranks};
+    for (bool struck = true; struck;) {
+        team.break_at++;
+        struct rank_outcome *outcomes = run_on_ranks(team, job, argument);
+        struck = outcomes[0].collectives >= team.break_at;
+        assert_int_equal(outcomes[0].status, struck ? CLUSTR_COMMUNICATION : CLUSTR_OK);
+        assert_true(outcomes[0].collectives <= team.break_at);
+        free(outcomes);
+    }
 }

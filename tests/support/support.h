@@ -46,6 +46,7 @@ enum {
     CONTEXT_VARIANTS = 6
 };
 clustr_context *new_context_variant(int variant);
+clustr_executor shuffling_executor(void);
 
 /* Fills `isas` with the instruction sets that this processor has, and returns their count. */
 enum {
@@ -93,12 +94,16 @@ typedef clustr_status (*job_function)(clustr_context *context, void *argument);
 /* Runs a job with each allocation failing in turn, and cancelled at each progress report in turn.
  * Asserts the right status, no leak, and a context that works afterwards. */
 void assert_survives_faults(job_function job, void *argument, int64_t threads);
+enum {
+    SHUFFLING_EXECUTOR = 0 /* in place of a count of threads */
+};
 
 /* Ranks. */
 
 struct rank_outcome {
     clustr_status status;
     char message[512];
+    int64_t collectives;
     int64_t bytes_sent; /* to other ranks; a reduction counts its buffer once */
     struct ledger memory;
 };
@@ -111,6 +116,7 @@ struct team {
     int64_t faulty_rank; /* the one that the next two apply to */
     int64_t fail_at;     /* its allocation to fail, from 1, the context's own not counted */
     int64_t cancel_at;   /* its progress report to cancel at, from 1 */
+    int64_t break_at;    /* the collective that fails on all ranks, from 1 */
 };
 
 /* Runs `job` on ranks made of threads, and aborts if their collectives do not match. Asserts that
@@ -122,5 +128,8 @@ void assert_ok_on_ranks(int64_t ranks, rank_function job, void *argument);
 
 /* assert_survives_faults() with the faults on the last rank only. */
 void assert_ranks_survive_faults(int64_t ranks, rank_function job, void *argument);
+
+/* Runs a job with each collective failing in turn. Asserts that it is the last one tried. */
+void assert_ranks_survive_a_broken_link(int64_t ranks, rank_function job, void *argument);
 
 #endif
