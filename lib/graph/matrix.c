@@ -4,28 +4,20 @@
 #include "base/sized.h"
 #include "graph/assemble.h"
 #include "graph/handle.h"
+#include "kernels/block/entries.h"
 
 #include <math.h>
 
 enum {
-    /* The survey asks for entries this early, or it would wait for memory. */
-    LOOK_AHEAD = 512
+    /* Entries are converted and checked this many at a time, in the cache. */
+    BATCH = 512
 };
-
-/* How far rounding may take the two sides of a matrix apart, relatively. */
-static const double ASYMMETRY_FLOAT32 = 1e-5;
-static const double ASYMMETRY_FLOAT64 = 1e-7;
 
 struct reading {
     struct sparse_matrix csr;
     struct graph *graph;
-    struct survey *surveys; /* of each span */
-};
-
-struct survey {
-    int64_t bad_row, bad_entry; /* the first; -1 if there is none */
-    bool weighted, untidy;
-    uint64_t imbalance; /* hashes of the entries above the diagonal, less those below */
+    const struct entries_kernels *kernels;
+    struct findings *findings; /* of each span */
 };
 
 static inline int64_t index_at(struct indices indices, int64_t i)
@@ -45,15 +37,6 @@ static inline double value_at(const struct sparse_matrix *csr, int64_t entry)
         return 1;
     return csr->value_type == CLUSTR_FLOAT32 ? ((const float *)csr->values)[entry]
                                              : ((const double *)csr->values)[entry];
-}
-
-static inline void prefetch_entry(const struct sparse_matrix *csr, int64_t entry)
-{
-    __builtin_prefetch((const char *)csr->columns.data +
-                       entry * (csr->columns.type == CLUSTR_INT32 ? 4 : 8));
-    if (csr->values)
-        __builtin_prefetch((const char *)csr->values +
-                           entry * (csr->value_type == CLUSTR_FLOAT32 ? 4 : 8));
 }
 
 static clustr_status check_fields(clustr_context *context, const clustr_csr *csr)
@@ -92,113 +75,9 @@ static clustr_status check_offsets(clustr_context *context, const struct sparse_
     return CLUSTR_OK;
 }
 
-/* The same for an entry and its mirror image but for the sign, and 0 on the diagonal. */
-static inline uint64_t signed_hash(int64_t row, int64_t column, double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    const uint64_t pair = (uint64_t)MIN(row, column) << 32 | (uint64_t)MAX(row, column);
-    const uint64_t hash = scramble(pair + (bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15));
-    return (row < column ? hash : 0) - (row > column ? hash : 0);
-}
-
-static struct survey survey_span(struct sparse_matrix csr, const struct graph *graph,
-                                 struct span span)
-{
-    const int64_t total = graph->total;
-    const double largest = csr.distances ? INFINITY : MAX_AFFINITY;
-    struct survey survey = {.bad_row = -1};
-    for (int64_t row = span.begin; row < span.end; row++) {
-        const int64_t number = graph->first + row;
-        const int64_t end = offset_at(&csr, row + 1);
-        for (int64_t entry = offset_at(&csr, row), before = -1; entry < end; entry++) {
-            const int64_t column = index_at(csr.columns, entry);
-            const double value = value_at(&csr, entry);
-            prefetch_entry(&csr, entry + LOOK_AHEAD);
-            if (column <= before || column >= total || value != 1) {
-                if (column < 0 || column >= total || !(value >= 0 && value <= largest))
-                    return (struct survey){.bad_row = number, .bad_entry = entry};
-                survey.untidy |= column <= before || value == 0;
-                survey.weighted |= value != 1;
-            }
-            survey.imbalance += signed_hash(number, column, value);
-            before = column;
-        }
-    }
-    return survey;
-}
-
-static void survey_rows(void *argument, struct span span)
-{
-    const struct reading *job = argument;
-    job->surveys[span.index] = survey_span(job->csr, job->graph, span);
-}
-
-static clustr_status refuse_entry(clustr_context *context, const struct reading *job,
-                                  struct survey survey)
-{
-    const int64_t column = index_at(job->csr.columns, survey.bad_entry);
-    if (column < 0 || column >= job->graph->total)
-        return INVALID(context,
-                       "row %" PRId64 " of the matrix has column %" PRId64
-                       ", but there are %" PRId64 " vertices",
-                       survey.bad_row, column, job->graph->total);
-    return INVALID(context, "entry (%" PRId64 ", %" PRId64 ") of the matrix is %g; %s",
-                   survey.bad_row, column, value_at(&job->csr, survey.bad_entry),
-                   job->csr.distances ? "a distance must be 0 or more"
-                                      : "an affinity must be from 0 to 1e+300");
-}
-
 static int64_t entries_of(const struct sparse_matrix *csr)
 {
     return offset_at(csr, csr->rows) - offset_at(csr, 0);
-}
-
-static clustr_status survey_matrix(clustr_context *context, struct reading *job, struct survey *all)
-{
-    const int64_t n = job->csr.rows;
-    const int64_t grain = grain_for(4 + 2 * entries_of(&job->csr) / MAX(1, n));
-    ALLOCATE(context, job->surveys, divide_up(n, grain));
-    TRY(clu_parallel(context, n, grain, survey_rows, job));
-    *all = (struct survey){0};
-    for (int64_t span = 0; span < divide_up(n, grain); span++) {
-        const struct survey survey = job->surveys[span];
-        if (survey.bad_row >= 0)
-            return refuse_entry(context, job, survey);
-        all->weighted |= survey.weighted;
-        all->untidy |= survey.untidy;
-        all->imbalance += survey.imbalance;
-    }
-    /* The hash travels in halves, since a reduction must not overflow. */
-    int64_t sums[] = {all->weighted, all->untidy, (int64_t)(all->imbalance >> 32),
-                      (int64_t)(all->imbalance & UINT32_MAX)};
-    TRY(clu_all_reduce(context, sums, COUNT_OF(sums), CLUSTR_REDUCE_SUM));
-    *all = (struct survey){.weighted = sums[0] > 0,
-                           .untidy = sums[1] > 0,
-                           .imbalance = ((uint64_t)sums[2] << 32) + (uint64_t)sums[3]};
-    return CLUSTR_OK;
-}
-
-static void copy_entries(void *argument, struct span span)
-{
-    const struct reading *job = argument;
-    const struct sparse_matrix csr = job->csr;
-    const struct graph graph = *job->graph;
-    const int64_t base = offset_at(&csr, 0);
-    for (int64_t entry = span.begin; entry < span.end; entry++)
-        graph.columns[entry] = (int32_t)index_at(csr.columns, base + entry);
-    for (int64_t entry = span.begin; graph.weights && entry < span.end; entry++)
-        graph.weights[entry] = value_at(&csr, base + entry);
-}
-
-static clustr_status copy_matrix(clustr_context *context, struct reading *job, bool weighted)
-{
-    const struct sparse_matrix *csr = &job->csr;
-    for (int64_t row = 0; row < csr->rows; row++)
-        job->graph->offsets[row + 1] = offset_at(csr, row + 1) - offset_at(csr, row);
-    TRY(clu_graph_reserve(context, weighted, job->graph));
-    TRY(clu_parallel(context, entries_of(csr), grain_for(1), copy_entries, job));
-    return clu_graph_link(context, job->graph);
 }
 
 static int64_t row_of(const struct sparse_matrix *csr, int64_t entry)
@@ -209,6 +88,156 @@ static int64_t row_of(const struct sparse_matrix *csr, int64_t entry)
         *(offset_at(csr, middle) <= entry ? &row : &above) = middle;
     }
     return row;
+}
+
+static double largest_value(const struct sparse_matrix *csr)
+{
+    return csr->distances ? INFINITY : MAX_AFFINITY;
+}
+
+/* A column that does not fit becomes -1. */
+static void read_columns(struct indices columns, int64_t begin, int64_t count, int32_t *narrow)
+{
+    if (columns.type == CLUSTR_INT32) {
+        memcpy(narrow, (const int32_t *)columns.data + begin, (size_t)count * sizeof *narrow);
+        return;
+    }
+    const uint64_t *wide = (const uint64_t *)columns.data + begin;
+    for (int64_t i = 0; i < count; i++)
+        narrow[i] = (int32_t)wide[i] | -((uint32_t)(wide[i] >> 32) != 0);
+}
+
+/* Where they lie if they are doubles, or else in `buffer`. */
+static const double *read_values(struct sparse_matrix csr, int64_t begin, int64_t count,
+                                 double *buffer)
+{
+    if (csr.values && csr.value_type == CLUSTR_FLOAT64)
+        return (const double *)csr.values + begin;
+    for (int64_t i = 0; i < count; i++)
+        buffer[i] = value_at(&csr, begin + i);
+    return buffer;
+}
+
+/* Numbers the rows of entries from `begin`, which is in `row` or later, and returns the last. */
+static int64_t read_rows(const struct reading *job, int64_t row, int64_t begin, int64_t count,
+                         int32_t *numbers)
+{
+    for (int64_t i = 0;; row++) {
+        const int32_t number = (int32_t)(job->graph->first + row);
+        for (const int64_t end = MIN(count, offset_at(&job->csr, row + 1) - begin); i < end; i++)
+            numbers[i] = number;
+        if (i == count)
+            return row;
+    }
+}
+
+/* Also copies the columns, so that they are read from memory once. */
+static void survey_entries(void *argument, struct span span)
+{
+    const struct reading *job = argument;
+    const int64_t base = offset_at(&job->csr, 0);
+    int32_t rows[1 + BATCH] = {-1};
+    int32_t columns[1 + BATCH] = {-1};
+    double values[BATCH];
+    struct findings findings = {0};
+    const int64_t before = base + MAX(0, span.begin - 1);
+    int64_t row = row_of(&job->csr, before);
+    if (span.begin > 0) {
+        rows[0] = (int32_t)(job->graph->first + row);
+        read_columns(job->csr.columns, before, 1, columns);
+    }
+    for (int64_t begin = span.begin; begin < span.end; begin += BATCH) {
+        const int64_t count = MIN(BATCH, span.end - begin);
+        row = read_rows(job, row, base + begin, count, rows + 1);
+        read_columns(job->csr.columns, base + begin, count, columns + 1);
+        job->kernels->inspect(&(struct entries){count, rows + 1, columns + 1,
+                                                read_values(job->csr, base + begin, count, values),
+                                                job->graph->total, largest_value(&job->csr)},
+                              &findings);
+        if (!job->csr.expendable)
+            memcpy(job->graph->columns + begin, columns + 1, (size_t)count * sizeof *columns);
+        rows[0] = rows[count];
+        columns[0] = columns[count];
+    }
+    job->findings[span.index] = findings;
+}
+
+/* Names the first bad entry from `entry` on. */
+static clustr_status refuse_entry(clustr_context *context, const struct reading *job, int64_t entry)
+{
+    const struct sparse_matrix *csr = &job->csr;
+    int64_t column;
+    bool outside;
+    for (;; entry++) {
+        column = index_at(csr->columns, entry);
+        outside = column < 0 || column >= job->graph->total;
+        if (outside || !(value_at(csr, entry) >= 0 && value_at(csr, entry) <= largest_value(csr)))
+            break;
+    }
+    const int64_t row = job->graph->first + row_of(csr, entry);
+    if (outside)
+        return INVALID(context,
+                       "row %" PRId64 " of the matrix has column %" PRId64
+                       ", but there are %" PRId64 " vertices",
+                       row, column, job->graph->total);
+    return INVALID(context, "entry (%" PRId64 ", %" PRId64 ") of the matrix is %g; %s", row, column,
+                   value_at(csr, entry),
+                   csr->distances ? "a distance must be 0 or more"
+                                  : "an affinity must be from 0 to 1e+300");
+}
+
+static clustr_status survey_matrix(clustr_context *context, struct reading *job,
+                                   struct findings *all)
+{
+    const int64_t grain = grain_for(1);
+    const int64_t spans = divide_up(entries_of(&job->csr), grain);
+    ALLOCATE(context, job->findings, spans);
+    TRY(clu_parallel(context, entries_of(&job->csr), grain, survey_entries, job));
+    *all = (struct findings){0};
+    for (int64_t span = 0; span < spans; span++) {
+        const struct findings findings = job->findings[span];
+        if (findings.bad)
+            return refuse_entry(context, job, offset_at(&job->csr, 0) + span * grain);
+        all->weighted |= findings.weighted;
+        all->untidy |= findings.untidy;
+        all->imbalance += findings.imbalance;
+    }
+    /* The hash travels in halves, since a reduction must not overflow. */
+    int64_t sums[] = {all->weighted, all->untidy, (int64_t)(all->imbalance >> 32),
+                      (int64_t)(all->imbalance & UINT32_MAX)};
+    TRY(clu_all_reduce(context, sums, COUNT_OF(sums), CLUSTR_REDUCE_SUM));
+    *all = (struct findings){.weighted = sums[0] > 0,
+                             .untidy = sums[1] > 0,
+                             .imbalance = ((uint64_t)sums[2] << 32) + (uint64_t)sums[3]};
+    return CLUSTR_OK;
+}
+
+static void copy_values(void *argument, struct span span)
+{
+    const struct reading *job = argument;
+    const struct sparse_matrix csr = job->csr;
+    const int64_t base = offset_at(&csr, 0);
+    double *weights = job->graph->weights;
+    for (int64_t entry = span.begin; entry < span.end; entry++)
+        weights[entry] = value_at(&csr, base + entry);
+}
+
+/* Completes a graph that has the columns. */
+static clustr_status keep_matrix(clustr_context *context, struct reading *job, bool weighted)
+{
+    const struct sparse_matrix *csr = &job->csr;
+    struct graph *graph = job->graph;
+    for (int64_t row = 1; row <= csr->rows; row++)
+        graph->offsets[row] = offset_at(csr, row) - offset_at(csr, 0);
+    graph->total_entries = entries_of(csr);
+    TRY(clu_all_reduce(context, &graph->total_entries, 1, CLUSTR_REDUCE_SUM));
+    if (weighted && csr->expendable) {
+        graph->weights = (double *)csr->values;
+    } else if (weighted) {
+        ALLOCATE(context, graph->weights, entries_of(csr));
+        TRY(clu_parallel(context, entries_of(csr), grain_for(1), copy_values, job));
+    }
+    return clu_graph_link(context, graph);
 }
 
 static void read_entries(const void *data, int64_t begin, int64_t end, struct arc *arcs)
@@ -245,19 +274,25 @@ clustr_status clu_import_csr(clustr_context *context, const clustr_csr *csr,
 clustr_status clu_read_matrix(clustr_context *context, struct sparse_matrix matrix,
                               struct graph *graph)
 {
-    struct reading job = {.csr = matrix, .graph = graph};
-    struct survey survey;
+    struct reading job = {matrix, graph, .kernels = entries_kernels(context->max_isa)};
+    struct findings findings;
     TRY(clu_graph_create(context, matrix.rows, graph));
-    TRY(survey_matrix(context, &job, &survey));
-    if (!survey.untidy && survey.imbalance == 0)
-        return copy_matrix(context, &job, survey.weighted);
-    const struct arc_source source = {
-        read_entries,
-        &job,
-        entries_of(&matrix),
-        .weighted = true,
-        .keeps_zeros = matrix.distances,
-        .asymmetry = matrix.precision == CLUSTR_FLOAT32 ? ASYMMETRY_FLOAT32 : ASYMMETRY_FLOAT64};
+    if (matrix.expendable)
+        graph->columns = (int32_t *)matrix.columns.data;
+    else
+        ALLOCATE(context, graph->columns, entries_of(&matrix));
+    TRY(survey_matrix(context, &job, &findings));
+    if (!findings.untidy && findings.imbalance == 0)
+        return keep_matrix(context, &job, findings.weighted);
+    if (!matrix.expendable)
+        clu_free(context, graph->columns);
+    graph->columns = NULL;
+    const struct arc_source source = {read_entries,
+                                      &job,
+                                      entries_of(&matrix),
+                                      .weighted = true,
+                                      .keeps_zeros = matrix.distances,
+                                      .asymmetry = allowed_asymmetry(matrix.precision)};
     return clu_assemble(context, source, graph);
 }
 

@@ -19,7 +19,15 @@ struct sparse_matrix {
     int64_t value_type;
     int64_t precision; /* the type that the values were computed in */
     bool distances;    /* if so, a stored 0 is an edge, and infinity is allowed */
+    /* The columns and values are int32 and float64 in scratch, and the graph may take them over. */
+    bool expendable;
 };
+
+/* How far rounding in this precision may take the two sides of a matrix apart, relatively. */
+static inline double allowed_asymmetry(int64_t precision)
+{
+    return precision == CLUSTR_FLOAT32 ? 1e-5 : 1e-7;
+}
 
 clustr_status clu_import_csr(clustr_context *context, const clustr_csr *csr,
                              struct sparse_matrix *matrix);

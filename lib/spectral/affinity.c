@@ -1,71 +1,11 @@
 #include "spectral/affinity.h"
 
 #include "graph/assemble.h"
-#include "graph/matrix.h"
+
 #include "points/distinct.h"
 #include "points/neighbours.h"
 
 #include <math.h>
-
-/* Dense affinities: their nonzero entries, as a sparse matrix. */
-
-struct thinning {
-    struct view view;
-    int64_t *offsets;
-    int32_t *columns; /* NULL while counting */
-    double *values;
-};
-
-static void thin_rows(void *argument, struct span span)
-{
-    const struct thinning *job = argument;
-    const struct view view = job->view;
-    for (int64_t row = span.begin; row < span.end; row++) {
-        int64_t count = 0;
-        for (int64_t column = 0; column < view.d; column++) {
-            const double value = view_at(&view, row, column);
-            if (job->columns && value != 0) {
-                job->columns[job->offsets[row] + count] = (int32_t)column;
-                job->values[job->offsets[row] + count] = value;
-            }
-            count += value != 0;
-        }
-        if (!job->columns)
-            job->offsets[row + 1] = count;
-    }
-}
-
-static clustr_status build_from_dense(clustr_context *context, const void *input,
-                                      clustr_graph *made)
-{
-    struct thinning job = {0};
-    TRY(clu_view_import(context, "matrix", input, &job.view));
-    const int64_t n = job.view.n;
-    if (job.view.total != job.view.d && job.view.total > 0)
-        return INVALID(context,
-                       "matrix has %" PRId64 " rows and %" PRId64
-                       " columns, but a matrix of affinities is square",
-                       job.view.total, job.view.d);
-    ALLOCATE_ZEROS(context, job.offsets, n + 1);
-    TRY(clu_parallel(context, n, grain_for(job.view.d), thin_rows, &job));
-    for (int64_t row = 0; row < n; row++)
-        job.offsets[row + 1] += job.offsets[row];
-    ALLOCATE(context, job.columns, job.offsets[n]);
-    ALLOCATE(context, job.values, job.offsets[n]);
-    TRY(clu_parallel(context, n, grain_for(job.view.d), thin_rows, &job));
-    const struct sparse_matrix matrix = {.rows = n,
-                                         .offsets = {job.offsets, CLUSTR_INT64},
-                                         .columns = {job.columns, CLUSTR_INT32},
-                                         .values = job.values,
-                                         .precision = job.view.type};
-    return clu_read_matrix(context, matrix, &made->graph);
-}
-
-clustr_status clustr_graph_from_dense(clustr_context *context, const clustr_matrix *matrix,
-                                      clustr_graph **graph)
-{
-    return clu_publish_graph(context, build_from_dense, matrix, graph);
-}
 
 /* Points: the affinity of neighbours at distance d is exp(-d^2 / (s s')), where s and s' are the
  * distances from each to one of its own further neighbours (Zelnik-Manor and Perona). */

@@ -1,4 +1,4 @@
-/* Graphs from dense input. */
+/* The neighbour graph of points. */
 #ifndef SPECTRAL_AFFINITY_H
 #define SPECTRAL_AFFINITY_H
 
@@ -14,7 +14,7 @@ struct neighbourhood {
     int32_t **firsts;
 };
 
-/* The builder for a struct neighbourhood.  */
+/* The builder for a struct neighbourhood. */
 clustr_status clu_build_from_points(clustr_context *context, const void *input, clustr_graph *made);
 
 #endif

@@ -1,5 +1,6 @@
 sources += files(
   'affinity.c',
+  'dense.c',
   'embed.c',
   'moves.c',
   'ncut.c',
