@@ -240,7 +240,7 @@ clustr_status clu_solve_with_arpack(clustr_context *context, const struct eigenp
             break;
         search.residual = needed / 4;
     }
-    clu_store_vectors(problem, search.known + n, pairs);
+    clu_store_vectors(problem, by_columns(search.known + n, n), pairs);
     pairs->steps = search.restarts;
     return CLUSTR_OK;
 }

@@ -9,7 +9,7 @@ enum {
     /* The dense solver is the faster up to about this many vertices, and this many more for each
      * vector of a block. */
     DENSE_VERTICES = 40,
-    DENSE_VERTICES_PER_VECTOR = 8,
+    DENSE_VERTICES_PER_VECTOR = 4,
     /* What stalls the block solver is hard for ARPACK too. LAPACK is sure, and up to here takes
      * seconds at most. */
     RESCUED_DENSELY = 4000
@@ -35,15 +35,16 @@ void clu_null_vector(const struct eigenproblem *problem, double *vector)
         vector[i] = problem->tau == 0 ? sqrt(graph->volumes[i] / volume) : 0;
 }
 
-void clu_store_vectors(const struct eigenproblem *problem, const double *vectors,
+void clu_store_vectors(const struct eigenproblem *problem, struct matrix vectors,
                        struct eigenpairs *pairs)
 {
     const int64_t n = problem->graph->n;
     for (int64_t i = 0; i < n; i++) {
         const double scale = 1 / sqrt(mass_of(problem, i));
+        const double *row = (const double *)vectors.data + i * vectors.row_stride;
         for (int64_t j = 0; j < pairs->stride; j++)
             pairs->vectors[i * pairs->stride + j] =
-                j < problem->count ? scale * vectors[j * n + i] : 0;
+                j < problem->count ? scale * row[j * vectors.column_stride] : 0;
     }
 }
 

@@ -111,7 +111,8 @@ clustr_status clu_residuals(clustr_context *context, const struct laplacian *lap
     for (int64_t j = 0; j < laplacian->width; j++)
         set_coefficients(laplacian, j, -values[j], 1, 0, 0);
     TRY(clu_sweep(context, laplacian, (struct sweep){.x = x, .y = r}));
-    TRY(clu_dots(context, laplacian, (struct product){r, laplacian->inverse_masses, r}, norms));
+    TRY(clu_dots(context, laplacian, (struct product){r, laplacian->inverse_masses, .right = r},
+                 norms));
     for (int64_t j = 0; j < laplacian->width; j++)
         norms[j] = sqrt(norms[j]);
     return CLUSTR_OK;
@@ -119,7 +120,7 @@ clustr_status clu_residuals(clustr_context *context, const struct laplacian *lap
 
 struct summing {
     const struct laplacian *laplacian;
-    void (*kernel)(const void *, const void *, const void *, struct slab, double *);
+    void (*kernel)(const struct product *, struct slab, double *);
     const struct product *products;
     int64_t count, size; /* of the products, and of the sums of each */
     double *partial;     /* for each span */
@@ -132,10 +133,8 @@ static void sum_rows(void *argument, struct span span)
     memset(sums, 0, (size_t)(job->count * job->size) * sizeof *sums);
     for (int64_t begin = span.begin; begin < span.end; begin += TILE) {
         const struct slab tile = {begin, MIN(begin + TILE, span.end), job->laplacian->width};
-        for (int64_t i = 0; i < job->count; i++) {
-            const struct product product = job->products[i];
-            job->kernel(product.left, product.scales, product.right, tile, sums + i * job->size);
-        }
+        for (int64_t i = 0; i < job->count; i++)
+            job->kernel(&job->products[i], tile, sums + i * job->size);
     }
 }
 
@@ -177,53 +176,51 @@ clustr_status clu_dots(clustr_context *context, const struct laplacian *laplacia
 
 struct combining {
     const struct laplacian *laplacian;
-    const struct combination *combinations;
+    const struct multiplication *combinations;
     int64_t count;
+    char *tiles; /* one for each worker, if the combination is in place */
 };
+
+static void skip_rows(const struct laplacian *laplacian, struct matrix *matrix, int64_t rows)
+{
+    matrix->data = (char *)matrix->data + rows * matrix->row_stride * laplacian->kernels->real_size;
+}
 
 static void combine_rows(void *argument, struct span span)
 {
     const struct combining *job = argument;
-    for (int64_t begin = span.begin; begin < span.end; begin += TILE) {
-        const struct slab tile = {begin, MIN(begin + TILE, span.end), job->laplacian->width};
-        for (int64_t i = 0; i < job->count; i++)
-            job->laplacian->kernels->combine(&job->combinations[i], tile);
-    }
+    const size_t bytes = row_bytes(job->laplacian);
+    for (int64_t begin = span.begin; begin < span.end; begin += TILE)
+        for (int64_t i = 0; i < job->count; i++) {
+            struct multiplication tile = job->combinations[i];
+            tile.shape.rows = MIN(TILE, span.end - begin);
+            skip_rows(job->laplacian, &tile.left, begin);
+            skip_rows(job->laplacian, &tile.base, begin);
+            skip_rows(job->laplacian, &tile.out, begin);
+            if (job->tiles)
+                tile.left.data = memcpy(job->tiles + span.worker * TILE * bytes, tile.left.data,
+                                        (size_t)tile.shape.rows * bytes);
+            job->laplacian->kernels->multiply(&tile);
+        }
 }
 
-static int64_t combining_grain(const struct laplacian *laplacian, int64_t count)
+static clustr_status combine(clustr_context *context, struct combining job)
 {
-    const int64_t multiplies = 2 * count * laplacian->width * laplacian->width;
-    return round_up(grain_for(4 + multiplies / MULTIPLIES_PER_NANOSECOND), TILE);
+    const int64_t multiplies = job.count * job.laplacian->width * job.laplacian->width;
+    const int64_t grain = round_up(grain_for(4 + multiplies / MULTIPLIES_PER_NANOSECOND), TILE);
+    return clu_parallel(context, job.laplacian->graph->n, grain, combine_rows, &job);
 }
 
 clustr_status clu_combine(clustr_context *context, const struct laplacian *laplacian,
-                          const struct combination *combinations, int64_t count)
+                          const struct multiplication *combinations, int64_t count)
 {
-    return clu_parallel(context, laplacian->graph->n, combining_grain(laplacian, count),
-                        combine_rows, &(struct combining){laplacian, combinations, count});
-}
-
-/* The combination's `out` has a tile for each worker. */
-static void combine_rows_in_place(void *argument, struct span span)
-{
-    const struct combining *job = argument;
-    const size_t bytes = row_bytes(job->laplacian);
-    struct combination tile = *job->combinations;
-    tile.out = (char *)tile.out + span.worker * TILE * bytes;
-    for (int64_t begin = span.begin; begin < span.end; begin += TILE) {
-        const int64_t count = MIN(TILE, span.end - begin);
-        char *rows = (char *)job->combinations->inputs[0] + begin * bytes;
-        tile.inputs[0] = rows;
-        job->laplacian->kernels->combine(&tile, (struct slab){0, count, job->laplacian->width});
-        memcpy(rows, tile.out, (size_t)count * bytes);
-    }
+    return combine(context, (struct combining){laplacian, combinations, count, NULL});
 }
 
 clustr_status clu_combine_in_place(clustr_context *context, const struct laplacian *laplacian,
-                                   struct combination combination)
+                                   struct multiplication combination)
 {
-    ALLOCATE_SIZED(context, combination.out, context->workers * TILE, row_bytes(laplacian));
-    return clu_parallel(context, laplacian->graph->n, combining_grain(laplacian, 1),
-                        combine_rows_in_place, &(struct combining){laplacian, &combination, 1});
+    char *tiles;
+    ALLOCATE_SIZED(context, tiles, context->workers * TILE, row_bytes(laplacian));
+    return combine(context, (struct combining){laplacian, &combination, 1, tiles});
 }

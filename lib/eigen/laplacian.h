@@ -58,11 +58,6 @@ clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplaci
 clustr_status clu_residuals(clustr_context *context, const struct laplacian *laplacian, void *x,
                             const double *values, void *r, double *norms);
 
-/* left' diag(scales) right. */
-struct product {
-    const void *left, *scales, *right;
-};
-
 /* For each product, width + 1 rows of sums, as from the gram kernel. */
 clustr_status clu_grams(clustr_context *context, const struct laplacian *laplacian,
                         const struct product *products, int64_t count, double *sums);
@@ -71,12 +66,25 @@ clustr_status clu_grams(clustr_context *context, const struct laplacian *laplaci
 clustr_status clu_dots(clustr_context *context, const struct laplacian *laplacian,
                        struct product product, double *sums);
 
+/* The multiplication that sets the block `out` to base + block factors. */
+static inline struct multiplication combination(const struct laplacian *laplacian, void *out,
+                                                struct matrix base, const void *block,
+                                                const void *factors)
+{
+    const int64_t width = laplacian->width;
+    return (struct multiplication){{laplacian->graph->n, width, width},
+                                   by_rows(block, width),
+                                   by_rows(factors, width),
+                                   base,
+                                   by_rows(out, width)};
+}
+
 /* Applies combinations in turn, row by row. */
 clustr_status clu_combine(clustr_context *context, const struct laplacian *laplacian,
-                          const struct combination *combinations, int64_t count);
+                          const struct multiplication *combinations, int64_t count);
 
-/* Applies one that has a single input, which it replaces. */
+/* Applies one whose block is also its `out`. */
 clustr_status clu_combine_in_place(clustr_context *context, const struct laplacian *laplacian,
-                                   struct combination combination);
+                                   struct multiplication combination);
 
 #endif

@@ -14,17 +14,24 @@ enum {
     PATIENCE_FLOAT64 = 25,
     /* After a stall or a breakdown, a new start often succeeds. */
     RUNS_FLOAT64 = 3,
-    REFRESH_PERIOD = 10,
+    REFRESH_PERIOD = 10, /* see needs_refreshing() */
     /* With fewer vertices than this for each column, the blocks are too nearly dependent for
      * float32. */
-    VERTICES_PER_COLUMN = 8,
+    VERTICES_PER_COLUMN = 5,
     /* Its matrices are indexed by LAPACK in 32 bits. */
     MAX_WIDTH = 10000,
-    FEW_VERTICES = 10000,
+    FEW_VERTICES = 10000, /* see TRUSTED_GAP_IF_SMALL */
+    /* In a block at least this wide, dense work outweighs the sparse products. */
+    WIDE = 16,
+    /* Beside a polynomial, the last step p saves less than it costs a wide block, unless this many
+     * steps show that convergence is slow. */
+    STEPS_WITHOUT_P = 6,
+    /* Random values are converted this many at a time. */
     BATCH = 256
 };
 
-/* Multigrid takes over when the block's last value falls below this. */
+/* Multigrid takes over when the block's last value falls below this. It takes more and lighter
+ * steps than a polynomial, so in a wide block the bar is lower in proportion. */
 static const double MESH_LIKE = 0.01;
 /* Its shift, over that value. A shift keeps far smaller eigenvalues from taking over all columns.
  */
@@ -114,15 +121,18 @@ static clustr_status correct(clustr_context *context, struct solve *solve, doubl
     *excess = excess_error(subspace, NULL);
     if (*excess <= 1)
         return CLUSTR_OK;
-    if (!solve->multigrid && foreseen_last_value(subspace) < MESH_LIKE)
+    if (!solve->multigrid &&
+        foreseen_last_value(subspace) < MESH_LIKE * fmin(1, WIDE / (double)subspace->active))
         TRY(clu_multigrid_create(context, &subspace->laplacian, &solve->multigrid));
+    if (!solve->multigrid && subspace->active >= WIDE && solve->steps < STEPS_WITHOUT_P)
+        subspace->parts = 2;
     if (!solve->multigrid)
         return clu_chebyshev(context, &subspace->laplacian, subspace->values,
                              (struct landmarks){last, subspace->ritz.beyond[0], solve->highest},
                              correction);
     TRY(clu_multigrid_cycle(context, solve->multigrid, choose_shift(subspace), correction));
     TRY(clu_dots(context, &subspace->laplacian,
-                 (struct product){correction->r, NULL, correction->w}, solve->energies));
+                 (struct product){.left = correction->r, .right = correction->w}, solve->energies));
     *excess = excess_error(subspace, solve->energies);
     return CLUSTR_OK;
 }

@@ -93,14 +93,14 @@ clustr_status clu_polish(clustr_context *context, const struct eigenproblem *pro
     ALLOCATE(context, sums, (width + 1) * width);
     double error = INFINITY;
     for (int round = 0; round < ORTHONORMAL_ROUNDS && error * error > ORTHONORMAL; round++) {
-        const struct product product = {pairs->vectors, laplacian.masses, pairs->vectors};
+        const struct product product = {pairs->vectors, laplacian.masses, .right = pairs->vectors};
         TRY(clu_grams(context, &laplacian, &product, 1, sums));
         error = find_repair(problem, mass, width, sums);
         *failed = error > BEYOND_REPAIR;
         if (*failed || error <= ORTHONORMAL)
             break;
-        const struct combination repair = {
-            .inputs = {pairs->vectors}, .factors = {sums}, .offset = sums + width * width};
+        const struct multiplication repair = combination(
+            &laplacian, pairs->vectors, by_rows(sums + width * width, 0), pairs->vectors, sums);
         TRY(clu_combine_in_place(context, &laplacian, repair));
     }
     return CLUSTR_OK;

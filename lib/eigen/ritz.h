@@ -9,12 +9,13 @@ struct ritz {
     double *energy; /* under L */
     double *mass;   /* under M */
     int64_t count;  /* of the vectors to find */
+    int64_t width;  /* of their block */
     double scale;   /* about the greatest of their values; positive */
     /* A basis vector is passed over unless this share of its squared length lies outside the span
      * of those before it. */
     double independence;
     double *values;   /* rising */
-    double *vectors;  /* `count` rows of `size` coefficients, orthonormal under M */
+    double *vectors;  /* `size` rows of coefficients; the columns are orthonormal under M */
     double beyond[2]; /* the least and greatest of the other values, if there are any */
     bool broke_down;  /* there are no such vectors, or some numbers were not finite */
 };

@@ -4,6 +4,7 @@
 #define EIGEN_SOLVERS_H
 
 #include "eigen/eigen.h"
+#include "kernels/block/block.h"
 
 static inline double mass_of(const struct eigenproblem *problem, int64_t vertex)
 {
@@ -21,7 +22,7 @@ static inline int64_t dimension_of(const struct eigenproblem *problem)
 static inline int64_t block_width(const struct eigenproblem *problem)
 {
     const int64_t guarded = problem->count + (problem->count < 16 ? 1 : problem->count / 5);
-    return guarded <= 4 ? 4 : round_up(guarded, 8);
+    return guarded <= WIDTH_STEP / 2 ? WIDTH_STEP / 2 : round_up(guarded, WIDTH_STEP);
 }
 
 /* These two work on a graph that is whole in this process. */
@@ -45,8 +46,8 @@ clustr_status clu_total_mass(clustr_context *context, const struct eigenproblem 
  * unknowns are sqrt(mass) z. All zeros where tau is not 0. */
 void clu_null_vector(const struct eigenproblem *problem, double *vector);
 
-/* Turns unit vectors of the symmetric form, one after the other, into the rows of `pairs`. */
-void clu_store_vectors(const struct eigenproblem *problem, const double *vectors,
+/* Turns unit columns of the symmetric form into the vectors of `pairs`. */
+void clu_store_vectors(const struct eigenproblem *problem, struct matrix vectors,
                        struct eigenpairs *pairs);
 
 #endif

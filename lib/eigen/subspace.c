@@ -1,6 +1,7 @@
 #include "eigen/subspace.h"
 
-#include <cblas.h>
+#include "eigen/symmetric.h"
+
 #include <math.h>
 
 enum {
@@ -56,8 +57,8 @@ static clustr_status allocate_matrices(clustr_context *context, struct subspace 
     ALLOCATE(context, subspace->norms, width);
     ALLOCATE(context, subspace->sums, COUNT_OF(TERMS) * (width + 1) * width);
     ALLOCATE_ZEROS(context, subspace->carried, CARRIED * width * width);
-    ALLOCATE_ZEROS(context, subspace->factors, PARTS * (width + 1) * width);
-    ALLOCATE_SIZED(context, subspace->converted, PARTS * (width + 1),
+    ALLOCATE(context, subspace->offset, width);
+    ALLOCATE_SIZED(context, subspace->converted, PARTS * width + 1,
                    row_bytes(&subspace->laplacian));
     ALLOCATE(context, ritz->energy, PARTS * width * PARTS * width);
     ALLOCATE(context, ritz->mass, PARTS * width * PARTS * width);
@@ -76,6 +77,7 @@ clustr_status clu_subspace_create(clustr_context *context, const struct eigenpro
     *subspace = (struct subspace){
         .problem = problem, .active = MIN(width, dimension_of(problem)), .parts = 1};
     subspace->ritz.count = subspace->active;
+    subspace->ritz.width = width;
     subspace->ritz.independence =
         type == CLUSTR_FLOAT32 ? INDEPENDENCE_FLOAT32 : INDEPENDENCE_FLOAT64;
     TRY(clu_total_mass(context, problem, &subspace->volume));
@@ -118,8 +120,9 @@ static clustr_status take_products(clustr_context *context, struct subspace *sub
     for (int64_t i = 0; i < COUNT_OF(TERMS); i++) {
         const struct term term = TERMS[i];
         const void *rights[] = {parts[term.right], correction->r, correction->spare};
-        products[i] = (struct product){
-            parts[term.left], term.side == BY_MASS ? laplacian->masses : NULL, rights[term.side]};
+        products[i] =
+            (struct product){parts[term.left], term.side == BY_MASS ? laplacian->masses : NULL,
+                             rights[term.side], .lower = term.left == term.right};
     }
     const struct range terms = TERMS_FOR_PARTS[subspace->parts];
     return clu_grams(context, laplacian, products + terms.begin, terms.end - terms.begin,
@@ -178,68 +181,62 @@ static void fill_matrices(struct subspace *subspace, const double *means)
 
 /* The new p is the part of the new x that comes from w and the old p. This finds its products,
  * under `matrix`, with the part of the new x that comes from `first` and the later parts. */
-static void carry(const struct subspace *subspace, const double *matrix, int first, double *product)
+static void carry(const clustr_context *context, const struct subspace *subspace,
+                  const double *matrix, int first, int which)
 {
     const struct ritz *ritz = &subspace->ritz;
-    const int64_t width = subspace->laplacian.width;
+    const int64_t width = ritz->width;
     const int64_t skipped = first * width;
-    const int length = (int)(ritz->size - skipped);
-    double *half = subspace->sums;
-    for (int64_t i = 0; i < ritz->count; i++) { /* by vectors, as in symmetric.h */
-        memset(half, 0, (size_t)length * sizeof *half);
-        for (int64_t row = width; row < ritz->size; row++)
-            cblas_daxpy(length, ritz->vectors[i * ritz->size + row],
-                        matrix + row * ritz->size + skipped, 1, half, 1);
-        for (int64_t j = 0; j < ritz->count; j++)
-            product[i * width + j] =
-                cblas_ddot(length, half, 1, ritz->vectors + j * ritz->size + skipped, 1);
-    }
+    const struct matrix half = by_rows(subspace->sums, width);
+    multiply_small(
+        context, (struct multiplication){{ritz->size - width, ritz->size - skipped, width},
+                                         by_rows(matrix + width * ritz->size + skipped, ritz->size),
+                                         by_rows(ritz->vectors + skipped * width, width),
+                                         .out = half});
+    multiply_small(context,
+                   (struct multiplication){{width, ritz->size - width, width},
+                                           by_columns(ritz->vectors + width * width, width),
+                                           half,
+                                           .out = by_rows(carried(subspace, which), width)});
 }
 
-/* The offset that centres p goes with the factors of w. */
-static void find_factors(struct subspace *subspace, const double *means)
-{
-    const struct ritz *ritz = &subspace->ritz;
-    const int64_t width = subspace->laplacian.width;
-    for (int64_t j = 0; j < ritz->count; j++) {
-        double offsets[2] = {0, 0};
-        for (int64_t part = 0; part < subspace->parts; part++)
-            for (int64_t i = 0; i < width; i++) {
-                const double factor = ritz->vectors[j * ritz->size + part * width + i];
-                subspace->factors[(part * (width + 1) + i) * width + j] = factor;
-                offsets[part != X] -= means[part * width + i] * factor;
-            }
-        for (int part = X; part <= W; part++)
-            subspace->factors[(part * (width + 1) + width) * width + j] = offsets[part];
-    }
-    subspace->laplacian.kernels->from_doubles(subspace->factors, PARTS * (width + 1) * width,
-                                              subspace->converted);
-}
-
-static const void *factor_row(const struct subspace *subspace, int part, int64_t row)
+/* In the blocks' precision: the factors of a part, or after the last the offset. */
+static void *factors_of(const struct subspace *subspace, int part)
 {
     const struct laplacian *laplacian = &subspace->laplacian;
-    return (char *)subspace->converted +
-           (part * (laplacian->width + 1) + row) * row_bytes(laplacian);
+    return (char *)subspace->converted + part * laplacian->width * row_bytes(laplacian);
+}
+
+static void convert_factors(const clustr_context *context, const struct subspace *subspace,
+                            const double *means)
+{
+    const struct ritz *ritz = &subspace->ritz;
+    const struct block_kernels *kernels = subspace->laplacian.kernels;
+    multiply_small(context, (struct multiplication){{1, ritz->size, ritz->width},
+                                                    by_rows(means, 0),
+                                                    by_rows(ritz->vectors, ritz->width),
+                                                    .out = by_rows(subspace->offset, 0)});
+    for (int64_t j = 0; j < ritz->width; j++)
+        subspace->offset[j] = -subspace->offset[j];
+    kernels->from_doubles(ritz->vectors, ritz->size * ritz->width, factors_of(subspace, X));
+    kernels->from_doubles(subspace->offset, ritz->width, factors_of(subspace, PARTS));
 }
 
 /* The new x and p take the places of the residuals and the spare block. */
 static clustr_status move(clustr_context *context, struct subspace *subspace)
 {
-    const int64_t width = subspace->laplacian.width;
+    const struct laplacian *laplacian = &subspace->laplacian;
     const struct correction old = subspace->correction;
-    const bool steps = subspace->parts > W;
-    const struct combination combinations[] = {
-        {.inputs = {old.w, subspace->parts > P ? subspace->p : NULL},
-         .factors = {factor_row(subspace, W, 0), factor_row(subspace, P, 0)},
-         .offset = factor_row(subspace, W, width),
-         .out = old.spare},
-        {.inputs = {subspace->x},
-         .factors = {factor_row(subspace, X, 0)},
-         .offset = factor_row(subspace, X, width),
-         .addend = steps ? old.spare : NULL,
-         .out = old.r}};
-    TRY(clu_combine(context, &subspace->laplacian, combinations + !steps, 1 + steps));
+    const void *blocks[] = {subspace->x, old.w, subspace->p};
+    struct matrix base = by_rows(factors_of(subspace, PARTS), 0);
+    struct multiplication combinations[PARTS];
+    for (int i = 0; i < subspace->parts; i++) {
+        const int part = (int)subspace->parts - 1 - i;
+        combinations[i] = combination(laplacian, part == X ? old.r : old.spare, base, blocks[part],
+                                      factors_of(subspace, part));
+        base = combinations[i].out;
+    }
+    TRY(clu_combine(context, laplacian, combinations, subspace->parts));
     subspace->correction = (struct correction){subspace->x, old.w, subspace->p};
     subspace->x = old.r;
     subspace->p = old.spare;
@@ -258,11 +255,11 @@ clustr_status clu_subspace_step(clustr_context *context, struct subspace *subspa
         subspace->parts > W ? fmax(subspace->values[subspace->active - 1], ABSOLUTE_TOLERANCE) : 1;
     TRY(clu_rayleigh_ritz(context, ritz));
     if (!ritz->broke_down) {
-        find_factors(subspace, means);
+        convert_factors(context, subspace, means);
         if (subspace->parts > W) {
-            carry(subspace, ritz->mass, W, carried(subspace, P_BY_MASS));
-            carry(subspace, ritz->energy, W, carried(subspace, P_BY_ENERGY));
-            carry(subspace, ritz->mass, X, carried(subspace, P_WITH_X));
+            carry(context, subspace, ritz->mass, W, P_BY_MASS);
+            carry(context, subspace, ritz->energy, W, P_BY_ENERGY);
+            carry(context, subspace, ritz->mass, X, P_WITH_X);
         }
         TRY(move(context, subspace));
         memcpy(subspace->values, ritz->values, (size_t)ritz->count * sizeof *ritz->values);

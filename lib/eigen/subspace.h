@@ -21,7 +21,7 @@ struct subspace {
     struct ritz ritz;
     double *sums;    /* from clu_grams() */
     double *carried; /* products that are known without a pass over the blocks */
-    double *factors; /* of each part: `width` rows and then the offset */
+    double *offset;  /* that centres the new vectors */
     void *converted;
 };
 

@@ -1,2 +1,2 @@
-programs += ['elimination', 'kernels', 'rescue', 'solvers']
+programs += ['elimination', 'kernels', 'rescue', 'solvers', 'symmetric']
 helpers += files('../graph/samples.c', 'oracle.c')

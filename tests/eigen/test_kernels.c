@@ -101,14 +101,14 @@ static void check_sweep(struct bench *bench)
 static void check_products(struct bench *bench)
 {
     const int64_t width = bench->slab.width;
-    for (int with = 0; with < 4; with++) {
+    for (int with = 0; with < 6; with++) {
         const bool scaled = with & 1;
         const bool diagonal = with & 2;
+        const struct product product = {bench->reals[1], scaled ? bench->reals[2] : NULL,
+                                        bench->reals[3], .lower = with & 4};
         memcpy(bench->out, bench->values[0], sizeof bench->out);
         memcpy(bench->expected, bench->values[0], sizeof bench->out);
-        (diagonal ? bench->kernels->dots
-                  : bench->kernels->gram)(bench->reals[1], scaled ? bench->reals[2] : NULL,
-                                          bench->reals[3], bench->slab, bench->out);
+        (diagonal ? bench->kernels->dots : bench->kernels->gram)(&product, bench->slab, bench->out);
         for (int64_t row = bench->slab.begin; row < bench->slab.end; row++)
             for (int64_t j = 0; j < width; j++) {
                 const double *left = bench->values[1] + row * width;
@@ -119,30 +119,31 @@ static void check_products(struct bench *bench)
                 for (int64_t i = 0; !diagonal && i <= width; i++)
                     bench->expected[i * width + j] += (i < width ? left[i] : 1) * right;
             }
+        for (int64_t i = 0; product.lower && i < width; i++)
+            for (int64_t j = i + 1; j < width; j++)
+                bench->expected[i * width + j] = bench->out[i * width + j];
         assert_expected(bench, bench->out);
     }
 }
 
-static void check_combine(struct bench *bench)
+/* The base is none, one row, or the output itself; the left factor is by rows or by columns. */
+static void check_multiply(struct bench *bench)
 {
-    const int64_t width = bench->slab.width;
-    for (int with = 0; with < 4; with++) {
-        const struct combination combination = {
-            {bench->reals[1], with & 1 ? bench->reals[2] : NULL},
-            {bench->reals[3], bench->reals[4]},
-            bench->reals[5],
-            with & 2 ? bench->reals[6] : NULL,
-            start_output(bench)};
-        bench->kernels->combine(&combination, bench->slab);
-        for (int64_t row = bench->slab.begin; row < bench->slab.end; row++)
-            for (int64_t j = 0; j < width; j++) {
-                double sum =
-                    bench->values[5][j] + (with & 2 ? bench->values[6][row * width + j] : 0);
-                for (int part = 0; part <= (with & 1); part++)
-                    for (int64_t i = 0; i < width; i++)
-                        sum += bench->values[1 + part][row * width + i] *
-                               bench->values[3 + part][i * width + j];
-                bench->expected[row * width + j] = sum;
+    const struct shape shape = {bench->slab.end, 13, bench->slab.width};
+    for (int with = 0; with < 6; with++) {
+        const struct matrix out = by_rows(start_output(bench), MAX_WIDTH);
+        const struct matrix bases[] = {{0}, by_rows(bench->reals[0], 0), out};
+        const struct multiplication job = {
+            shape, with < 3 ? by_rows(bench->reals[1], 17) : by_columns(bench->reals[1], ROWS),
+            by_rows(bench->reals[2], MAX_WIDTH + 1), bases[with % 3], out};
+        bench->kernels->multiply(&job);
+        for (int64_t i = 0; i < shape.rows; i++)
+            for (int64_t j = 0; j < shape.columns; j++) {
+                double sum = job.base.data ? bench->values[0][i * job.base.row_stride + j] : 0;
+                for (int64_t l = 0; l < shape.depth; l++)
+                    sum += bench->values[1][i * job.left.row_stride + l * job.left.column_stride] *
+                           bench->values[2][l * job.right.row_stride + j];
+                bench->expected[i * MAX_WIDTH + j] = sum;
             }
         check_output(bench);
     }
@@ -228,10 +229,10 @@ static void inner_products_match(void **state)
     on_every_table(check_products);
 }
 
-static void combinations_match(void **state)
+static void multiplications_match(void **state)
 {
     (void)state;
-    on_every_table(check_combine);
+    on_every_table(check_multiply);
 }
 
 static void transfers_match(void **state)
@@ -249,8 +250,8 @@ static void substitutions_match(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(sweeps_match),        cmocka_unit_test(inner_products_match),
-        cmocka_unit_test(combinations_match),  cmocka_unit_test(transfers_match),
+        cmocka_unit_test(sweeps_match),          cmocka_unit_test(inner_products_match),
+        cmocka_unit_test(multiplications_match), cmocka_unit_test(transfers_match),
         cmocka_unit_test(substitutions_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,8 +2,6 @@
 
 #include "kernels/simd.h"
 
-#include <stdbool.h>
-
 /* A kernel works on a strip of columns at a time, which it holds in registers. */
 enum {
     WIDEST_STRIP = LANES < 8 ? 4 * LANES : 32,
@@ -171,7 +169,7 @@ static void sweep_slab(const struct sweep *sweep, struct slab slab)
     }
 }
 
-/* Dense products, in strips of one vector. */
+/* Dense products. */
 
 INLINE void add_lanes(double *sums, vreal vector, int wide)
 {
@@ -181,89 +179,103 @@ INLINE void add_lanes(double *sums, vreal vector, int wide)
         sums[lane] += lanes[lane];
 }
 
-/* `tall` columns of a, from `first`, against a strip of b. */
-INLINE void gram_tile(const real *a, const real *scales, const real *b, struct slab slab,
-                      double *sums, int64_t first, int tall, int64_t column, int wide)
+/* `tall` columns of the left, from `first`, against a strip of the right. */
+INLINE void gram_tile(struct product product, struct slab slab, double *sums, int64_t first,
+                      int tall, int64_t column, int wide)
 {
+    const real *left = (const real *)product.left + first;
     vreal tile[SUMS_IN_FLIGHT] = {0};
     vreal total = {0};
     for (int64_t row = slab.begin; row < slab.end; row++) {
-        vreal right = get(b + row * slab.width + column, 0, wide);
-        if (scales)
-            right *= scales[row];
-        if (first == 0)
-            total += right;
+        vreal right = get((const real *)product.right + row * slab.width + column, 0, wide);
+        if (product.scales)
+            right *= ((const real *)product.scales)[row];
+        total += right;
         UNROLL
         for (int i = 0; i < tall; i++)
-            tile[i] = multiply_add(splat(a[row * slab.width + first + i]), right, tile[i]);
+            tile[i] = multiply_add(splat(left[row * slab.width + i]), right, tile[i]);
     }
     UNROLL
     for (int i = 0; i < tall; i++)
         add_lanes(sums + (first + i) * slab.width + column, tile[i], wide);
-    if (first == 0)
+    if (first + tall == slab.width)
         add_lanes(sums + slab.width * slab.width + column, total, wide);
 }
 
-static void gram(const void *a, const void *scales, const void *b, struct slab slab, double *sums)
+static void gram(const struct product *product, struct slab slab, double *sums)
 {
     if (slab.width < SUMS_IN_FLIGHT) {
-        EACH_STRIP(4, LANES, gram_tile, a, scales, b, slab, sums, 0, 4)
+        EACH_STRIP(4, LANES, gram_tile, *product, slab, sums, 0, 4)
         return;
     }
-    for (int64_t first = 0; first < slab.width; first += SUMS_IN_FLIGHT)
-        EACH_STRIP(slab.width, LANES, gram_tile, a, scales, b, slab, sums, first, SUMS_IN_FLIGHT)
+    for (int64_t first = 0; first < slab.width; first += SUMS_IN_FLIGHT) {
+        const int64_t columns = product->lower ? first + SUMS_IN_FLIGHT : slab.width;
+        EACH_STRIP(columns, LANES, gram_tile, *product, slab, sums, first, SUMS_IN_FLIGHT)
+    }
 }
 
-INLINE void dots_strip(const real *a, const real *scales, const real *b, struct slab slab,
-                       double *sums, int64_t column, int wide)
+INLINE void dots_strip(struct product product, struct slab slab, double *sums, int64_t column,
+                       int wide)
 {
     vreal sum = {0};
     for (int64_t row = slab.begin; row < slab.end; row++) {
         const int64_t place = row * slab.width + column;
-        sum += get(a + place, 0, wide) * (scales ? scales[row] : 1) * get(b + place, 0, wide);
+        const real scale = product.scales ? ((const real *)product.scales)[row] : 1;
+        sum += get((const real *)product.left + place, 0, wide) * scale *
+               get((const real *)product.right + place, 0, wide);
     }
     add_lanes(sums + column, sum, wide);
 }
 
-static void dots(const void *a, const void *scales, const void *b, struct slab slab, double *sums)
+static void dots(const struct product *product, struct slab slab, double *sums)
 {
-    EACH_STRIP(slab.width, LANES, dots_strip, a, scales, b, slab, sums)
+    EACH_STRIP(slab.width, LANES, dots_strip, *product, slab, sums)
+}
+
+INLINE real *place_in(struct matrix matrix, int64_t row, int64_t column)
+{
+    return (real *)matrix.data + row * matrix.row_stride + column;
 }
 
 /* A strip of `tall` rows, from `row`. */
-INLINE void combine_tile(const struct combination *job, int64_t width, int64_t row, int tall,
-                         int64_t column, int wide)
+INLINE void multiply_tile(const struct multiplication *job, int64_t row, int tall, int64_t column,
+                          int wide)
 {
-    vreal tile[SUMS_IN_FLIGHT];
+    vreal tile[SUMS_IN_FLIGHT][STRIP_VECTORS];
     UNROLL
-    for (int i = 0; i < tall; i++) {
-        tile[i] = get((const real *)job->offset + column, 0, wide);
-        if (job->addend)
-            tile[i] += get((const real *)job->addend + (row + i) * width + column, 0, wide);
-    }
-    for (int part = 0; part < 2 && job->inputs[part]; part++) {
-        const real *input = (const real *)job->inputs[part] + row * width;
-        for (int64_t j = 0; j < width; j++) {
-            const vreal factor =
-                get((const real *)job->factors[part] + j * width + column, 0, wide);
-            UNROLL
-            for (int i = 0; i < tall; i++)
-                tile[i] = multiply_add(splat(input[i * width + j]), factor, tile[i]);
+    for (int i = 0; i < tall; i++)
+        EACH_VECTOR (v, wide)
+            tile[i][v] =
+                job->base.data ? get(place_in(job->base, row + i, column), v, wide) : splat(0);
+    for (int64_t j = 0; j < job->shape.depth; j++) {
+        UNROLL
+        for (int i = 0; i < tall; i++) {
+            const vreal left = splat(*place_in(job->left, row + i, j * job->left.column_stride));
+            EACH_VECTOR (v, wide)
+                tile[i][v] =
+                    multiply_add(left, get(place_in(job->right, j, column), v, wide), tile[i][v]);
         }
     }
     UNROLL
     for (int i = 0; i < tall; i++)
-        put((real *)job->out + (row + i) * width + column, 0, wide, tile[i]);
+        EACH_VECTOR (v, wide)
+            put(place_in(job->out, row + i, column), v, wide, tile[i][v]);
 }
 
-static void combine(const struct combination *combination, struct slab slab)
+INLINE void multiply_strip(const struct multiplication *job, int64_t rows, int64_t column, int wide)
 {
-    const struct combination job = *combination;
-    int64_t row = slab.begin;
-    for (; row + SUMS_IN_FLIGHT <= slab.end; row += SUMS_IN_FLIGHT)
-        EACH_STRIP(slab.width, LANES, combine_tile, &job, slab.width, row, SUMS_IN_FLIGHT)
-    for (; row < slab.end; row++)
-        EACH_STRIP(slab.width, LANES, combine_tile, &job, slab.width, row, 1)
+    const int tall = wide > LANES ? SUMS_IN_FLIGHT / 2 : SUMS_IN_FLIGHT;
+    for (int64_t row = 0; row < rows; row += tall)
+        multiply_tile(job, row, tall, column, wide);
+}
+
+static void multiply(const struct multiplication *multiplication)
+{
+    const struct multiplication job = *multiplication;
+    const int64_t tiled = job.shape.rows - job.shape.rows % SUMS_IN_FLIGHT;
+    EACH_STRIP(job.shape.columns, 2 * LANES, multiply_strip, &job, tiled)
+    for (int64_t row = tiled; row < job.shape.rows; row++)
+        EACH_STRIP(job.shape.columns, WIDEST_STRIP, multiply_tile, &job, row, 1)
 }
 
 /* Between the levels of a multigrid. */
@@ -365,6 +377,6 @@ static void to_doubles(const void *from, int64_t count, double *to)
 }
 
 const struct block_kernels KERNEL_TABLE(block) = {
-    sizeof(real), sweep_slab, gram,       dots,         combine,
+    sizeof(real), sweep_slab, gram,       dots,         multiply,
     add_members,  add_groups, substitute, from_doubles, to_doubles,
 };

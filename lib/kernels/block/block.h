@@ -1,10 +1,17 @@
 /* Kernels on blocks of vectors. A block has one row of `width` reals for each vertex, so that a
- * sparse product costs one vector operation an edge. `width` is 4 or a multiple of 8, and every
- * `void *` here points to reals of the table's precision. */
+ * sparse product costs one vector operation an edge. Every `void *` here points to reals of the
+ * table's precision. */
 #ifndef KERNELS_BLOCK_BLOCK_H
 #define KERNELS_BLOCK_BLOCK_H
 
 #include "kernels/dispatch.h"
+
+#include <stdbool.h>
+
+/* A width is a multiple of this, or half of it. */
+enum {
+    WIDTH_STEP = 8
+};
 
 /* The four rows of a sweep's coefficients. Each has one for every column. */
 enum {
@@ -37,13 +44,35 @@ struct sweep {
     void *y;
 };
 
-/* out = inputs[0] factors[0] + inputs[1] factors[1] + offset + addend. */
-struct combination {
-    const void *inputs[2];  /* the second may be NULL */
-    const void *factors[2]; /* width by width */
-    const void *offset;     /* one row */
-    const void *addend;     /* may be NULL */
-    void *out;              /* none of the inputs */
+/* Only the left factor of a multiplication may have a column stride other than 1. */
+struct matrix {
+    void *data;
+    int64_t row_stride, column_stride;
+};
+
+static inline struct matrix by_rows(const void *data, int64_t stride)
+{
+    return (struct matrix){(void *)data, stride, 1};
+}
+
+/* The transpose of by_rows(). */
+static inline struct matrix by_columns(const void *data, int64_t stride)
+{
+    return (struct matrix){(void *)data, 1, stride};
+}
+
+/* out = base + left right. The base may be `out`, or have no data for zeros. */
+struct multiplication {
+    struct shape {
+        int64_t rows, depth, columns; /* the last is a width */
+    } shape;
+    struct matrix left, right, base, out;
+};
+
+/* left' diag(scales) right. NULL scales are ones. */
+struct product {
+    const void *left, *scales, *right;
+    bool lower; /* if so, entries above the diagonal may be left out */
 };
 
 /* The factors of a symmetric matrix. Step i eliminates the row order[i], by adding a share of it to
@@ -63,12 +92,12 @@ struct slab {
 struct block_kernels {
     int64_t real_size;
     void (*sweep)(const struct sweep *sweep, struct slab slab);
-    /* Adds a' diag(scales) b to the first `width` rows of `sums`, and scales' b to one more row.
-     * NULL scales are ones. It accumulates in the table's precision, so keep the slab short. */
-    void (*gram)(const void *a, const void *scales, const void *b, struct slab slab, double *sums);
+    /* Adds a product to the first `width` rows of `sums`, and scales' right to one more row. It
+     * accumulates in the table's precision, so keep the slab short. */
+    void (*gram)(const struct product *product, struct slab slab, double *sums);
     /* The same for just the diagonal, into one row. */
-    void (*dots)(const void *a, const void *scales, const void *b, struct slab slab, double *sums);
-    void (*combine)(const struct combination *combination, struct slab slab);
+    void (*dots)(const struct product *product, struct slab slab, double *sums);
+    void (*multiply)(const struct multiplication *multiplication);
     /* coarse[i] = the sum of fine[members[starts[i] to starts[i + 1]]]. */
     void (*add_members)(const void *fine, const int32_t *starts, const int32_t *members,
                         struct slab slab, void *coarse);
