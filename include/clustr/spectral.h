@@ -54,8 +54,9 @@ typedef struct clustr_spectral_report {
  *
  * `eigenvalues` takes the k least of (D - W) z = lambda D z in rising order. `embedding` takes
  * their vectors, with z' D z = 1, in one row of k for each of this rank's vertices; the rows of
- * vertices that were set aside are zero. If no rank passes `labels`, only those are computed: to
- * have a k suggested, call it so with a k above any that you expect. */
+ * vertices that were set aside are zero. Each component that takes part has its least one among
+ * them, even where regularization lifts that above another's second. If no rank passes `labels`,
+ * only those are computed: to have a k suggested, call it so with a k above any that you expect. */
 CLUSTR_API clustr_status clustr_spectral_of_graph(clustr_context *context,
                                                   const clustr_graph *graph, int64_t k,
                                                   const clustr_spectral_options *options,

@@ -2,6 +2,7 @@ sources += files(
   'affinity.c',
   'dense.c',
   'embed.c',
+  'exchange.c',
   'moves.c',
   'ncut.c',
   'points.c',

@@ -28,8 +28,6 @@ static const double HOPELESS = 1;
 static const double NOTICEABLE = 1e-9;
 /* A queued gain that is too high by less than this share is not worth queueing again. */
 static const double STALE = 0.02;
-/* What is left of a cluster must have this share of its volume, or its tally would be all noise. */
-static const double LEAST_REMAINDER = 1e-9;
 
 enum state {
     IDLE,
@@ -321,18 +319,13 @@ clustr_status clu_move_vertices(clustr_context *context, const struct graph *gra
 {
     if (!graph->shared)
         return improve_own(context, graph, partition);
-    const double before = ncut_of(partition.tallies, partition.k);
-    const size_t bytes = (size_t)graph->n * sizeof *partition.labels;
-    int32_t *earlier;
-    ALLOCATE(context, earlier, graph->n);
-    memcpy(earlier, partition.labels, bytes);
-    TRY(clu_graph_share(context, graph, partition.labels, sizeof *partition.labels));
-    TRY(improve_own(context, graph, partition));
-    TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
-    if (ncut_of(partition.tallies, partition.k) > before) {
-        memcpy(partition.labels, earlier, bytes);
-        TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
-    }
-    clu_free(context, earlier);
+    const uint64_t mark = clu_mark(context);
+    struct partition trial;
+    TRY(clu_copy_partition(context, graph, partition, &trial));
+    TRY(clu_graph_share(context, graph, trial.labels, sizeof *trial.labels));
+    TRY(improve_own(context, graph, trial));
+    TRY(clu_tally(context, graph, trial));
+    (void)clu_adopt_if_lower(graph, trial, partition);
+    clu_release(context, mark);
     return CLUSTR_OK;
 }

@@ -43,12 +43,39 @@ static clustr_status tally_own(clustr_context *context, const struct graph *grap
     return CLUSTR_OK;
 }
 
-clustr_status clu_tally(clustr_context *context, const struct graph *graph, int32_t *labels,
-                        int64_t k, struct tally *tallies)
+clustr_status clu_tally(clustr_context *context, const struct graph *graph,
+                        struct partition partition)
 {
-    TRY(clu_graph_share(context, graph, labels, sizeof *labels));
-    TRY(tally_own(context, graph, labels, k, tallies));
-    return clu_all_reduce_doubles(context, (double *)tallies, 2 * k, CLUSTR_REDUCE_SUM);
+    TRY(clu_graph_share(context, graph, partition.labels, sizeof *partition.labels));
+    TRY(tally_own(context, graph, partition.labels, partition.k, partition.tallies));
+    return clu_all_reduce_doubles(context, (double *)partition.tallies, 2 * partition.k,
+                                  CLUSTR_REDUCE_SUM);
+}
+
+static void copy(const struct graph *graph, struct partition from, struct partition to)
+{
+    memcpy(to.labels, from.labels, (size_t)graph->n * sizeof *to.labels);
+    memcpy(to.tallies, from.tallies, (size_t)from.k * sizeof *to.tallies);
+}
+
+clustr_status clu_copy_partition(clustr_context *context, const struct graph *graph,
+                                 struct partition partition, struct partition *copied)
+{
+    copied->k = partition.k;
+    ALLOCATE(context, copied->labels, graph->n + graph->ghosts);
+    ALLOCATE(context, copied->tallies, partition.k);
+    copy(graph, partition, *copied);
+    return CLUSTR_OK;
+}
+
+bool clu_adopt_if_lower(const struct graph *graph, struct partition trial, struct partition best)
+{
+    bool lower = ncut_of(trial) < ncut_of(best);
+    for (int64_t i = 0; i < trial.k; i++)
+        lower &= trial.tallies[i].volume > 0;
+    if (lower)
+        copy(graph, trial, best);
+    return lower;
 }
 
 /* The caller's labels are any integers, so each rank tallies those that it sees. */
@@ -93,7 +120,7 @@ static clustr_status find_ncut(clustr_context *context, const clustr_graph *grap
         tallies[index_of(&map, list.words[i])].volume += parts[i].volume;
     }
     if (ncut)
-        *ncut = ncut_of(tallies, map.count);
+        *ncut = ncut_of((struct partition){map.count, NULL, tallies});
     return CLUSTR_OK;
 }
 

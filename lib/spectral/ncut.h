@@ -8,17 +8,29 @@ struct tally {
     double cut, volume;
 };
 
-/* Tallies k clusters over all ranks. `labels` are below k, or negative for none; it has room for
- * the ghosts', which this brings up to date. */
-clustr_status clu_tally(clustr_context *context, const struct graph *graph, int32_t *labels,
-                        int64_t k, struct tally *tallies);
+struct partition {
+    int64_t k;
+    int32_t *labels; /* below k, or negative for none; there is room for the ghosts' */
+    struct tally *tallies;
+};
 
-static inline double ncut_of(const struct tally *tallies, int64_t k)
+/* Sets the tallies, over all ranks, and brings the ghosts' labels up to date. */
+clustr_status clu_tally(clustr_context *context, const struct graph *graph,
+                        struct partition partition);
+
+static inline double ncut_of(struct partition partition)
 {
     double sum = 0;
-    for (int64_t i = 0; i < k; i++)
-        sum += tallies[i].volume > 0 ? tallies[i].cut / tallies[i].volume : 0;
+    for (const struct tally *it = partition.tallies; it < partition.tallies + partition.k; it++)
+        sum += it->volume > 0 ? it->cut / it->volume : 0;
     return sum;
 }
+
+/* Into new scratch. */
+clustr_status clu_copy_partition(clustr_context *context, const struct graph *graph,
+                                 struct partition partition, struct partition *copied);
+
+/* Copies `trial` over `best` if it has the lower cut and no cluster is empty, and says whether. */
+bool clu_adopt_if_lower(const struct graph *graph, struct partition trial, struct partition best);
 
 #endif

@@ -9,7 +9,7 @@ enum {
     MAX_LEVELS = 40,
     MAX_CYCLES = 12,
     /* Coarsening ends at this many vertices for each cluster. */
-    COARSEST = 6
+    COARSEST = 2
 };
 
 /* Cycles go on while each lowers the cut by this share. */
@@ -51,8 +51,7 @@ static clustr_status merge_level(clustr_context *context, const struct level *fi
 
 static bool is_porous(const struct graph *graph, struct partition partition)
 {
-    return !is_small(graph) &&
-           ncut_of(partition.tallies, partition.k) > POROUS * (double)partition.k;
+    return !is_small(graph) && ncut_of(partition) > POROUS * (double)partition.k;
 }
 
 static clustr_status coarsen(clustr_context *context, struct partition partition, uint64_t seed,
@@ -87,7 +86,7 @@ static clustr_status project(clustr_context *context, const struct level *level,
     }
     clu_set_alone(context, false);
     TRY(clu_route_return(context, &level->route, level->labels, sizeof *fine.labels, fine.labels));
-    return clu_tally(context, &level[-1].graph, fine.labels, fine.k, fine.tallies);
+    return clu_tally(context, &level[-1].graph, fine);
 }
 
 static clustr_status cycle(clustr_context *context, const struct graph *graph, uint64_t seed,
@@ -103,8 +102,11 @@ static clustr_status cycle(clustr_context *context, const struct graph *graph, u
         partition.labels = levels[i].labels;
         if (i < count - 1)
             TRY(project(context, &levels[i + 1], partition));
-        if (i == count - 1 || levels[i + 1].groups.of)
-            TRY(clu_move_vertices(context, &levels[i].graph, partition));
+        if (i < count - 1 && !levels[i + 1].groups.of)
+            continue; /* the same graph as the last, which was gathered from it */
+
+        TRY(clu_exchange_clusters(context, &levels[i].graph, partition));
+        TRY(clu_move_vertices(context, &levels[i].graph, partition));
     }
     clu_release(context, mark);
     return CLUSTR_OK;
@@ -113,22 +115,17 @@ static clustr_status cycle(clustr_context *context, const struct graph *graph, u
 clustr_status clu_refine(clustr_context *context, const struct graph *graph, uint64_t seed,
                          struct partition partition)
 {
-    const size_t bytes = (size_t)graph->n * sizeof *partition.labels;
-    int32_t *earlier;
-    ALLOCATE(context, earlier, graph->n);
-    TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
+    struct partition trial;
+    TRY(clu_copy_partition(context, graph, partition, &trial));
     for (int i = 0; i < MAX_CYCLES; i++) {
         TRY(clu_progress(context, "refining the cut", (double)i / MAX_CYCLES,
                          (double)i / MAX_CYCLES));
-        const double before = ncut_of(partition.tallies, partition.k);
-        memcpy(earlier, partition.labels, bytes);
-        TRY(cycle(context, graph, random_bits(seed, (uint64_t)i), partition));
+        const double before = ncut_of(partition);
+        TRY(cycle(context, graph, random_bits(seed, (uint64_t)i), trial));
         if (graph->weights) /* where those range widely, running tallies can be far off */
-            TRY(clu_tally(context, graph, partition.labels, partition.k, partition.tallies));
-        const double after = ncut_of(partition.tallies, partition.k);
-        if (after > before)
-            memcpy(partition.labels, earlier, bytes);
-        if (after >= before * (1 - WORTHWHILE) || is_porous(graph, partition))
+            TRY(clu_tally(context, graph, trial));
+        (void)clu_adopt_if_lower(graph, trial, partition);
+        if (ncut_of(partition) >= before * (1 - WORTHWHILE) || is_porous(graph, partition))
             break;
     }
     return CLUSTR_OK;

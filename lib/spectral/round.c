@@ -7,12 +7,16 @@
 #include <math.h>
 
 enum {
-    /* A small graph gets more starts, of this much work in all: entries, and values in the
-     * embedding. A large one gains less from them, as refinement has more levels to work on. */
     MAX_STARTS = 4,
-    SPARE_WORK = 400000
+    /* A small graph gets more starts, of this much work in all: entries, and values in the
+     * embedding. Refinement makes up for a poor start on all but the tiniest. */
+    SPARE_WORK = 400000,
+    SPARE_REFINED_WORK = 4000,
+    FEW_CLUSTERS = 4 /* see deserves_thresholds() */
 };
 
+/* A cut within this factor of the least possible has not missed a bottleneck. */
+static const double TIGHT = 1.5;
 /* Of k-means, where refinement will follow and move the boundaries anyway. */
 static const double ROUGH_TOLERANCE = 1e-2;
 
@@ -55,50 +59,83 @@ static clustr_status run_kmeans(clustr_context *context, const struct job *job,
     return CLUSTR_OK;
 }
 
-static int64_t affordable_starts(const struct group *group)
+static int64_t affordable_starts(const struct group *group, int64_t work)
 {
     const int64_t size = group->graph.total * group->clusters + group->graph.total_entries;
-    return MIN(MAX_STARTS, 1 + SPARE_WORK / size);
+    return MIN(MAX_STARTS, 1 + work / size);
 }
 
-/* Try 0 is k-means with the volumes as weights, whose inertia bounds how far the cut is from the
- * relaxed one (Bach and Jordan). Still, the least inertia need not be the least cut, so try 1
- * splits by thresholds, and the rest are plainer starts of k-means. */
-static clustr_status try_rounding(clustr_context *context, const struct job *job,
-                                  const struct group *group, int64_t try, int32_t *labels,
-                                  bool *complete)
+/* With the volumes as weights, its inertia bounds how far the cut is from the relaxed one (Bach and
+ * Jordan). */
+static clustr_status round_by_kmeans(clustr_context *context, const struct job *job,
+                                     const struct group *group, int64_t start,
+                                     struct partition partition)
 {
-    *complete = true;
-    if (try == 1)
-        return clu_split_by_thresholds(context, &group->graph, &group->pairs, group->clusters,
-                                       labels, complete);
     const clustr_kmeans_options options =
-        CLUSTR_INIT(clustr_kmeans_options, .seed = random_bits(job->options.seed, (uint64_t)try),
-                    .weights = try % 3 == 0 ? group->graph.volumes : NULL, .skip_search = try > 0,
-                    .tolerance = ROUGH_TOLERANCE);
-    return run_kmeans(context, job, group, options, labels);
+        CLUSTR_INIT(clustr_kmeans_options, .seed = random_bits(job->options.seed, (uint64_t)start),
+                    .weights = start % 2 == 0 ? group->graph.volumes : NULL,
+                    .skip_search = start > 0, .tolerance = ROUGH_TOLERANCE);
+    TRY(run_kmeans(context, job, group, options, partition.labels));
+    return clu_tally(context, &group->graph, partition);
 }
 
-static clustr_status round_for_least_cut(clustr_context *context, const struct job *job,
-                                         const struct group *group, struct partition partition)
+static clustr_status round_by_thresholds(clustr_context *context, const struct group *group,
+                                         struct partition partition)
+{
+    TRY(clu_split_by_thresholds(context, &group->graph, &group->pairs, partition.k,
+                                partition.labels));
+    return clu_tally(context, &group->graph, partition);
+}
+
+/* No cut is below the sum of the eigenvalues. */
+static double least_possible_cut(const struct group *group)
+{
+    double sum = 0;
+    for (int64_t j = 0; j < group->clusters - 1; j++)
+        sum += group->pairs.values[j];
+    return sum;
+}
+
+/* Weights and trees make bottlenecks, where thresholds can be far better. They take a pass over
+ * the graph for each cluster, so for a few they are worth trying on any graph. */
+static bool deserves_thresholds(const struct group *group, struct partition partition)
 {
     const struct graph *graph = &group->graph;
-    /* Weights and trees make bottlenecks, where thresholds can be far better at any size. */
-    const bool necked = graph->weights || is_tree_like(graph);
-    const int64_t tries = MAX(1 + necked, affordable_starts(group));
-    bool complete;
-    if (partition.k == 2 || tries == 1) /* on one vector, k-means is just one of the thresholds */
-        return try_rounding(context, job, group, partition.k == 2, partition.labels, &complete);
-    int32_t *labels;
-    ALLOCATE(context, labels, graph->n + graph->ghosts);
-    double least = INFINITY;
-    for (int64_t try = 0; try < tries; try++) {
-        TRY(try_rounding(context, job, group, try, labels, &complete));
-        TRY(clu_tally(context, graph, labels, partition.k, partition.tallies));
-        if (complete && ncut_of(partition.tallies, partition.k) < least) {
-            least = ncut_of(partition.tallies, partition.k);
-            memcpy(partition.labels, labels, (size_t)graph->n * sizeof *labels);
-        }
+    return (graph->weights || is_tree_like(graph) || partition.k <= FEW_CLUSTERS) &&
+           ncut_of(partition) > TIGHT * least_possible_cut(group);
+}
+
+static clustr_status round_first(clustr_context *context, const struct job *job,
+                                 const struct group *group, struct partition partition)
+{
+    if (partition.k == 2) /* on one vector, k-means is just one of the thresholds */
+        return round_by_thresholds(context, group, partition);
+    TRY(round_by_kmeans(context, job, group, 0, partition));
+    if (!deserves_thresholds(group, partition))
+        return CLUSTR_OK;
+    struct partition trial;
+    TRY(clu_copy_partition(context, &group->graph, partition, &trial));
+    TRY(round_by_thresholds(context, group, trial));
+
+    (void)clu_adopt_if_lower(&group->graph, trial, partition);
+    return CLUSTR_OK;
+}
+
+static clustr_status find_least_cut(clustr_context *context, const struct job *job,
+                                    const struct group *group, struct partition partition)
+{
+    const struct graph *graph = &group->graph;
+    const int64_t starts = affordable_starts(group, SPARE_REFINED_WORK);
+    TRY(round_first(context, job, group, partition));
+    if (starts == 1)
+        clu_free(context, group->pairs.vectors);
+    TRY(clu_refine(context, graph, job->options.seed, partition));
+    for (int64_t start = 1; start < starts; start++) {
+        struct partition trial;
+        TRY(clu_copy_partition(context, graph, partition, &trial));
+        TRY(round_by_kmeans(context, job, group, start, trial));
+        TRY(clu_refine(context, graph, job->options.seed + (uint64_t)start, trial));
+        (void)clu_adopt_if_lower(graph, trial, partition);
     }
     return CLUSTR_OK;
 }
@@ -115,13 +152,11 @@ static clustr_status split_group(clustr_context *context, const struct job *job,
         return run_kmeans(context, job, group,
                           CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,
                                       .weights = job->tau > 0 ? group->graph.volumes : NULL,
-                                      .starts = affordable_starts(group)),
+                                      .starts = affordable_starts(group, SPARE_WORK)),
                           labels);
     struct partition partition = {group->clusters, labels, NULL};
     ALLOCATE(context, partition.tallies, group->clusters);
-    TRY(round_for_least_cut(context, job, group, partition));
-    clu_free(context, group->pairs.vectors);
-    return clu_refine(context, &group->graph, job->options.seed, partition);
+    return find_least_cut(context, job, group, partition);
 }
 
 /* A group's first cluster has the group's number, and its others follow those of all groups. */

@@ -148,14 +148,15 @@ static clustr_status judge_cut(clustr_context *context, struct job *job)
     const int64_t k = job->request.k;
     struct tally *tallies;
     ALLOCATE(context, tallies, k);
-    TRY(clu_tally(context, &job->input->graph, job->labels, k, tallies));
+    const struct partition partition = {k, job->labels, tallies};
+    TRY(clu_tally(context, &job->input->graph, partition));
     double total = 0;
     for (int64_t label = 0; label < k; label++)
         total += tallies[label].volume;
     int64_t tiny = 0;
     for (int64_t label = 0; label < k; label++)
         tiny += is_tiny(tallies[label].volume, total, k);
-    job->report.ncut = ncut_of(tallies, k);
+    job->report.ncut = ncut_of(partition);
     job->report.lopsided = 2 * tiny >= k;
     return CLUSTR_OK;
 }

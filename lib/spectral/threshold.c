@@ -196,8 +196,7 @@ static clustr_status find_split(clustr_context *context, struct scan *scan, int6
 }
 
 clustr_status clu_split_by_thresholds(clustr_context *context, const struct graph *graph,
-                                      const struct eigenpairs *pairs, int64_t k, int32_t *labels,
-                                      bool *complete)
+                                      const struct eigenpairs *pairs, int64_t k, int32_t *labels)
 {
     const uint64_t mark = clu_mark(context);
     struct scan scan = {.graph = graph, .pairs = pairs, .labels = labels};
@@ -206,17 +205,15 @@ clustr_status clu_split_by_thresholds(clustr_context *context, const struct grap
     ALLOCATE(context, scan.places, graph->n + graph->ghosts);
     ALLOCATE(context, scan.own, graph->n);
     memset(labels, 0, (size_t)graph->n * sizeof *labels);
-    *complete = true;
-    for (int32_t clusters = 1; clusters < k && *complete; clusters++) {
+    struct split split = {0};
+    for (int32_t clusters = 1; clusters < k && split.cluster >= 0; clusters++) {
         scan.bins = MAX(FEWEST_THRESHOLDS, MIN(THRESHOLDS, 8 * graph->total) / clusters);
         scan.column = clusters - 1;
-        struct split split;
         TRY(place_vertices(context, &scan, clusters));
         TRY(find_split(context, &scan, clusters, &split));
         for (int64_t i = 0; i < graph->n; i++)
             if (labels[i] == split.cluster && scan.places[i] > split.last_place)
                 labels[i] = clusters;
-        *complete = split.cluster >= 0;
     }
     clu_release(context, mark);
     return CLUSTR_OK;

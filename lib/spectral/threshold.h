@@ -5,10 +5,9 @@
 #include "eigen/eigen.h"
 
 /* From one cluster, each of the first k - 1 vectors in turn splits the cluster, at the threshold,
- * that raises the normalized cut least. `labels` has room for the ghosts'. *complete is false if
- * some vector splits none, which the first always does. */
+ * that raises the normalized cut least. `labels` has room for the ghosts'. If some vector
+ * splits none, which the first always does, the last clusters are empty. */
 clustr_status clu_split_by_thresholds(clustr_context *context, const struct graph *graph,
-                                      const struct eigenpairs *pairs, int64_t k, int32_t *labels,
-                                      bool *complete);
+                                      const struct eigenpairs *pairs, int64_t k, int32_t *labels);
 
 #endif
