@@ -175,6 +175,12 @@ static clustr_status allocate_factors(clustr_context *context, struct eliminatio
     return CLUSTR_OK;
 }
 
+/* With at most three entries in the mean row, as in roads and power lines. */
+static bool is_tree_like(const struct graph *graph)
+{
+    return graph->total_entries <= 3 * graph->total;
+}
+
 clustr_status clu_elimination_plan(clustr_context *context, const struct laplacian *laplacian,
                                    struct elimination **elimination)
 {

@@ -39,15 +39,14 @@ static inline int64_t row_length(const struct graph *graph, int64_t vertex)
     return graph->offsets[vertex + 1] - graph->offsets[vertex];
 }
 
-static inline bool is_small(const struct graph *graph)
+static inline int64_t size_of(const struct graph *graph)
 {
-    return graph->total + graph->total_entries <= GATHERED_SIZE;
+    return graph->total + graph->total_entries;
 }
 
-/* With at most three entries in the mean row, as in roads and power lines. */
-static inline bool is_tree_like(const struct graph *graph)
+static inline bool is_small(const struct graph *graph)
 {
-    return graph->total_entries <= 3 * graph->total;
+    return size_of(graph) <= GATHERED_SIZE;
 }
 
 /* A grain of rows, for work of about `nanoseconds` an entry. */

@@ -15,7 +15,7 @@ enum {
     /* How many entries all searches on a graph may look at, before they stop trying losing moves.
      */
     WORK_PER_VERTEX = 8,
-    LEAST_WORK = 10000,
+    LEAST_WORK = 3000,
     SEARCHES_PER_HEARTBEAT = 64
 };
 
@@ -40,6 +40,7 @@ enum state {
 struct move {
     int32_t vertex, from, to; /* `to` is -1 if it cannot move */
     double gain, scale;
+    double shortfall;      /* the weight of neighbours that would have to move for it to gain */
     double cut_changes[2]; /* of those two clusters */
 };
 
@@ -59,6 +60,8 @@ struct search {
     struct partition partition;
     int64_t *sizes; /* of the clusters, in this rank's vertices */
     uint8_t *states;
+    double
+        *shortfalls; /* of each vertex's move when it was last found, less what has moved since */
     struct links links; /* for each worker */
     struct heap heap;
     struct made_move *trail;
@@ -131,9 +134,12 @@ static struct move best_move(const struct search *search, struct links links, in
             -loss - (burden - volume * (new.cut / new.volume)) / (new.volume + volume);
         links.weights[to] = 0;
         if (may_leave && gain > best.gain)
-            best = (struct move){
-                vertex,          from, to, gain, degree / old.volume + degree / new.volume,
-                {relief, burden}};
+            best = (struct move){vertex, from, to, gain, .cut_changes = {relief, burden}};
+    }
+    if (best.to >= 0) {
+        const double unit = 1 / old.volume + 1 / search->partition.tallies[best.to].volume;
+        best.scale = degree * unit;
+        best.shortfall = -best.gain / (2 * unit);
     }
     return best;
 }
@@ -165,12 +171,15 @@ static void undo(struct search *search, const struct made_move *made)
     search->partition.tallies[to] = made->before[1];
     relabel(search, made->vertex, to, made->from);
     search->states[made->vertex] = TRIED;
+    search->shortfalls[made->vertex] = 0;
 }
 
 static struct move evaluate(struct search *search, int32_t vertex)
 {
     search->work_left -= row_length(search->graph, vertex);
-    return best_move(search, search->links, vertex);
+    const struct move move = best_move(search, search->links, vertex);
+    search->shortfalls[vertex] = move.shortfall;
+    return move;
 }
 
 /* A queued neighbour's key rises by the most that its gain can; the top is checked before use. */
@@ -219,9 +228,13 @@ static void settle(struct search *search, int32_t vertex)
 {
     const struct graph *graph = search->graph;
     search->states[vertex] = IDLE;
-    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++)
-        if (graph->columns[entry] < graph->n)
-            search->states[graph->columns[entry]] = SEED;
+    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
+        const int32_t other = graph->columns[entry];
+        if (other < graph->n) {
+            search->shortfalls[other] -= weight_at(graph, entry);
+            search->states[other] = search->shortfalls[other] > 0 ? HOPEFUL : SEED;
+        }
+    }
 }
 
 static void search_from(struct search *search, int32_t seed)
@@ -267,8 +280,10 @@ static void find_seeds(void *argument, struct span span)
         while (entry < graph.offsets[row + 1] && labels[graph.columns[entry]] == labels[row])
             entry++;
         search->states[row] = IDLE;
+        search->shortfalls[row] = 0;
         if (entry < graph.offsets[row + 1]) {
             const struct move move = best_move(search, links, (int32_t)row);
+            search->shortfalls[row] = move.shortfall;
             if (move.gain >= -PROMISING * move.scale)
                 search->states[row] = move.gain > NOTICEABLE * move.scale ? SEED : HOPEFUL;
         }
@@ -292,6 +307,7 @@ static clustr_status improve_own(clustr_context *context, const struct graph *gr
     search.work_left = WORK_PER_VERTEX * graph->n + LEAST_WORK;
     ALLOCATE_ZEROS(context, search.sizes, partition.k);
     ALLOCATE(context, search.states, graph->n);
+    ALLOCATE(context, search.shortfalls, graph->n);
     ALLOCATE_ZEROS(context, search.links.weights, context->workers * links_stride(&search));
     ALLOCATE(context, search.links.clusters, context->workers * links_stride(&search));
     ALLOCATE(context, search.heap.items, graph->n + 1);

@@ -14,11 +14,9 @@ enum {
 
 /* Cycles go on while each lowers the cut by this share. */
 static const double WORTHWHILE = 0.02;
-/* Coarsening ends if it keeps more than this share of the vertices. */
+/* Coarsening ends if it keeps more than this share of the vertices and entries, as it does where
+ * the graph has no locality. */
 static const double STUCK = 0.9;
-/* Where the mean cluster loses more than this share of its volume, it has no boundary to shift, and
- * merging vertices would hardly make a large graph smaller. */
-static const double POROUS = 0.2;
 
 struct level {
     struct graph graph;
@@ -49,28 +47,22 @@ static clustr_status merge_level(clustr_context *context, const struct level *fi
     return CLUSTR_OK;
 }
 
-static bool is_porous(const struct graph *graph, struct partition partition)
-{
-    return !is_small(graph) && ncut_of(partition) > POROUS * (double)partition.k;
-}
-
 static clustr_status coarsen(clustr_context *context, struct partition partition, uint64_t seed,
                              struct level *levels, int *count)
 {
 
     for (*count = 1; *count < MAX_LEVELS; ++*count) {
-        const struct level above = levels[*count - 1];
-        const struct level *fine = &above;
+        const struct level *fine = &levels[*count - 1];
         struct level *level = &levels[*count];
         *level = (struct level){0};
         if (fine->graph.shared && is_small(&fine->graph)) {
             TRY(gather_level(context, fine, level));
             continue;
         }
-        if (fine->graph.total <= COARSEST * partition.k || is_porous(&fine->graph, partition))
+        if (fine->graph.total <= COARSEST * partition.k)
             break;
         TRY(merge_level(context, fine, random_bits(seed, (uint64_t)*count), level));
-        if ((double)level->graph.total > STUCK * (double)fine->graph.total)
+        if ((double)size_of(&level->graph) > STUCK * (double)size_of(&fine->graph))
             break;
     }
     return CLUSTR_OK;
@@ -105,7 +97,8 @@ static clustr_status cycle(clustr_context *context, const struct graph *graph, u
         if (i < count - 1 && !levels[i + 1].groups.of)
             continue; /* the same graph as the last, which was gathered from it */
 
-        TRY(clu_exchange_clusters(context, &levels[i].graph, partition));
+        if (i > 0)
+            TRY(clu_exchange_clusters(context, &levels[i].graph, partition));
         TRY(clu_move_vertices(context, &levels[i].graph, partition));
     }
     clu_release(context, mark);
@@ -113,19 +106,20 @@ static clustr_status cycle(clustr_context *context, const struct graph *graph, u
 }
 
 clustr_status clu_refine(clustr_context *context, const struct graph *graph, uint64_t seed,
-                         struct partition partition)
+                         enum effort effort, struct partition partition)
 {
     struct partition trial;
     TRY(clu_copy_partition(context, graph, partition, &trial));
-    for (int i = 0; i < MAX_CYCLES; i++) {
+    for (int i = 0; i < (effort == REGIONS ? MAX_CYCLES : 1); i++) {
         TRY(clu_progress(context, "refining the cut", (double)i / MAX_CYCLES,
                          (double)i / MAX_CYCLES));
         const double before = ncut_of(partition);
-        TRY(cycle(context, graph, random_bits(seed, (uint64_t)i), trial));
+        TRY(effort == REGIONS ? cycle(context, graph, random_bits(seed, (uint64_t)i), trial)
+                              : clu_move_vertices(context, graph, trial));
         if (graph->weights) /* where those range widely, running tallies can be far off */
             TRY(clu_tally(context, graph, trial));
         (void)clu_adopt_if_lower(graph, trial, partition);
-        if (ncut_of(partition) >= before * (1 - WORTHWHILE) || is_porous(graph, partition))
+        if (ncut_of(partition) >= before * (1 - WORTHWHILE))
             break;
     }
     return CLUSTR_OK;

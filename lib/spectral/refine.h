@@ -8,9 +8,14 @@
 /* What is left of a cluster must have this share of its volume, or its tally would be all noise. */
 #define LEAST_REMAINDER 1e-9
 
-/* Moves regions of every size, on ever coarser graphs. */
+/* What may move. */
+enum effort {
+    VERTICES,
+    REGIONS /* of every size, on ever coarser graphs */
+};
+
 clustr_status clu_refine(clustr_context *context, const struct graph *graph, uint64_t seed,
-                         struct partition partition);
+                         enum effort effort, struct partition partition);
 
 /* Makes clusters of single vertices, in place of worse ones. It leaves a shared graph alone. */
 clustr_status clu_exchange_clusters(clustr_context *context, const struct graph *graph,

@@ -15,8 +15,11 @@ enum {
     FEW_CLUSTERS = 4 /* see deserves_thresholds() */
 };
 
-/* A cut within this factor of the least possible has not missed a bottleneck. */
+/* A cut within this factor of the least possible has missed no bottleneck, and has no ragged
+ * boundary that moving whole regions would mend. */
 static const double TIGHT = 1.5;
+/* A vertex is light if its volume is less than this share of the greatest. */
+static const double LIGHT = 1e-6;
 /* Of k-means, where refinement will follow and move the boundaries anyway. */
 static const double ROUGH_TOLERANCE = 1e-2;
 
@@ -66,7 +69,7 @@ static int64_t affordable_starts(const struct group *group, int64_t work)
 }
 
 /* With the volumes as weights, its inertia bounds how far the cut is from the relaxed one (Bach and
- * Jordan). */
+ * Jordan). Still, the least inertia need not be the least cut, so later starts are plainer. */
 static clustr_status round_by_kmeans(clustr_context *context, const struct job *job,
                                      const struct group *group, int64_t start,
                                      struct partition partition)
@@ -88,21 +91,30 @@ static clustr_status round_by_thresholds(clustr_context *context, const struct g
 }
 
 /* No cut is below the sum of the eigenvalues. */
-static double least_possible_cut(const struct group *group)
+static bool is_tight(const struct group *group, struct partition partition)
 {
-    double sum = 0;
+    double least = 0;
     for (int64_t j = 0; j < group->clusters - 1; j++)
-        sum += group->pairs.values[j];
-    return sum;
+        least += group->pairs.values[j];
+    return ncut_of(partition) <= TIGHT * least;
 }
 
-/* Weights and trees make bottlenecks, where thresholds can be far better. They take a pass over
- * the graph for each cluster, so for a few they are worth trying on any graph. */
-static bool deserves_thresholds(const struct group *group, struct partition partition)
+/* Thresholds take a pass over the graph for each cluster. Where that is dear, they are worth it
+ * only if some vertices are so light that their rows of the embedding mislead k-means. */
+static clustr_status deserves_thresholds(clustr_context *context, const struct group *group,
+                                         bool *deserves)
 {
     const struct graph *graph = &group->graph;
-    return (graph->weights || is_tree_like(graph) || partition.k <= FEW_CLUSTERS) &&
-           ncut_of(partition) > TIGHT * least_possible_cut(group);
+    double extremes[] = {0, -INFINITY};
+    for (int64_t i = 0; i < graph->n; i++) {
+        extremes[0] = MAX(extremes[0], graph->volumes[i]);
+        extremes[1] = MAX(extremes[1], -graph->volumes[i]);
+    }
+    TRY(clu_all_reduce_doubles(context, extremes, COUNT_OF(extremes), CLUSTR_REDUCE_MAX));
+    *deserves = group->clusters <= FEW_CLUSTERS ||
+                affordable_starts(group, SPARE_REFINED_WORK) > 1 ||
+                -extremes[1] < LIGHT * extremes[0];
+    return CLUSTR_OK;
 }
 
 static clustr_status round_first(clustr_context *context, const struct job *job,
@@ -110,13 +122,14 @@ static clustr_status round_first(clustr_context *context, const struct job *job,
 {
     if (partition.k == 2) /* on one vector, k-means is just one of the thresholds */
         return round_by_thresholds(context, group, partition);
+    bool deserves;
     TRY(round_by_kmeans(context, job, group, 0, partition));
-    if (!deserves_thresholds(group, partition))
+    TRY(deserves_thresholds(context, group, &deserves));
+    if (!deserves || is_tight(group, partition))
         return CLUSTR_OK;
     struct partition trial;
     TRY(clu_copy_partition(context, &group->graph, partition, &trial));
     TRY(round_by_thresholds(context, group, trial));
-
     (void)clu_adopt_if_lower(&group->graph, trial, partition);
     return CLUSTR_OK;
 }
@@ -127,14 +140,15 @@ static clustr_status find_least_cut(clustr_context *context, const struct job *j
     const struct graph *graph = &group->graph;
     const int64_t starts = affordable_starts(group, SPARE_REFINED_WORK);
     TRY(round_first(context, job, group, partition));
-    if (starts == 1)
+    if (starts == 1) /* refinement can use the memory */
         clu_free(context, group->pairs.vectors);
-    TRY(clu_refine(context, graph, job->options.seed, partition));
+    TRY(clu_refine(context, graph, job->options.seed,
+                   is_tight(group, partition) ? VERTICES : REGIONS, partition));
     for (int64_t start = 1; start < starts; start++) {
         struct partition trial;
         TRY(clu_copy_partition(context, graph, partition, &trial));
         TRY(round_by_kmeans(context, job, group, start, trial));
-        TRY(clu_refine(context, graph, job->options.seed + (uint64_t)start, trial));
+        TRY(clu_refine(context, graph, job->options.seed + (uint64_t)start, REGIONS, trial));
         (void)clu_adopt_if_lower(graph, trial, partition);
     }
     return CLUSTR_OK;
