@@ -2,13 +2,15 @@
  *
  * It misses copies of a repeated eigenvalue and reports success. So what it finds is projected out,
  * and it runs again until it finds nothing lower. */
+#include "eigen/blas.h"
 #include "eigen/solvers.h"
 
 #include <arpack.h>
 #include <cblas.h>
 #include <math.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     /* A longer Lanczos basis costs more for each product, and resolves closer eigenvalues. It grows
@@ -18,7 +20,7 @@ enum {
     RESTARTS_PER_BASIS = 100,
     /* ARPACK's work array has about this squared, in 32-bit integers. */
     MAX_BASIS = 46000,
-    LOCK_WAIT_NANOSECONDS = 10000000
+    LOCK_WAIT_NANOSECONDS = 1000000
 };
 
 /* ARPACK looks for the greatest of TOP - lambda, so that what is projected out, at 0, lies below.
@@ -27,8 +29,9 @@ static const double TOP = 3;
 /* The residual of the first try. It settles eigenvalues from this over their tolerance. */
 static const double FIRST_RESIDUAL = 1e-8;
 
-/* ARPACK keeps the state of a solve in static variables. */
-static pthread_mutex_t arpack_lock = PTHREAD_MUTEX_INITIALIZER;
+/* ARPACK keeps the state of a solve in static variables. So it has a lock: the id of the process
+ * that is using it, or 0. */
+static _Atomic pid_t arpack_holder;
 
 struct search {
     const struct eigenproblem *problem;
@@ -119,19 +122,15 @@ static clustr_status run_locked(clustr_context *context, struct search *search, 
     return CLUSTR_OK;
 }
 
-/* Waits for the lock in short spells, so that the host can cancel. */
+/* Waits in short spells, so that the host can cancel. If the holder is another process, this one
+ * was forked from it, and the thread that would unlock does not exist here. */
 static clustr_status take_lock(clustr_context *context)
 {
-    for (;;) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += LOCK_WAIT_NANOSECONDS;
-        until.tv_sec += until.tv_nsec / 1000000000;
-        until.tv_nsec %= 1000000000;
-        if (pthread_mutex_timedlock(&arpack_lock, &until) == 0)
-            return CLUSTR_OK;
+    for (const pid_t self = getpid(); atomic_exchange(&arpack_holder, self) == self;) {
+        (void)nanosleep(&(struct timespec){.tv_nsec = LOCK_WAIT_NANOSECONDS}, NULL);
         TRY(clu_heartbeat(context));
     }
+    return CLUSTR_OK;
 }
 
 static clustr_status run_once(clustr_context *context, struct search *search, struct run *run)
@@ -146,10 +145,11 @@ static clustr_status run_once(clustr_context *context, struct search *search, st
     const uint64_t key = random_bits(search->problem->seed, (uint64_t)search->restarts);
     for (int64_t i = 0; i < n; i++)
         run->start[i] = random_unit(key, (uint64_t)i) - 0.5;
+    TRY(clu_prepare_blas(context));
     project(search, run->start);
     TRY(take_lock(context));
     const clustr_status status = run_locked(context, search, run);
-    pthread_mutex_unlock(&arpack_lock);
+    arpack_holder = 0;
     return status;
 }
 

@@ -1,4 +1,5 @@
 /* LAPACK on the whole matrix of the symmetric form. */
+#include "eigen/blas.h"
 #include "eigen/solvers.h"
 #include "eigen/symmetric.h"
 
@@ -53,6 +54,7 @@ static clustr_status solve_large(clustr_context *context, struct symmetric *dens
     ALLOCATE_ZEROS(context, dense->vectors, dense->size * count);
     ALLOCATE(context, work, work_size);
     ALLOCATE(context, integers, integers_size + 2 * n);
+    TRY(clu_prepare_blas(context));
     lapack_int found = 0;
     const lapack_int info = LAPACKE_dsyevr_work(
         LAPACK_COL_MAJOR, 'V', 'I', 'L', n, dense->matrix, (lapack_int)padded(n), 0, 0, 1, count, 0,

@@ -1,5 +1,6 @@
 sources += files(
   'arpack.c',
+  'blas.c',
   'chebyshev.c',
   'dense.c',
   'eigen.c',
