@@ -12,8 +12,7 @@ struct block {
 };
 
 enum {
-    OVERHEAD = sizeof(struct block) + CACHE_LINE - 1,
-    HUGE_PAGE = 2 << 20
+    OVERHEAD = sizeof(struct block) + CACHE_LINE - 1
 };
 
 static void *default_allocate(void *user, size_t bytes)

@@ -7,9 +7,9 @@
 
 #include <clustr/context.h>
 
-/* Every block starts on a cache line, which also suits the widest vector. */
 enum {
-    CACHE_LINE = 64
+    CACHE_LINE = 64, /* every block starts on one, which also suits the widest vector */
+    HUGE_PAGE = 2 << 20
 };
 
 struct arena {

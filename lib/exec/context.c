@@ -82,12 +82,12 @@ static clustr_status configure(clustr_context *context, const clustr_context_opt
 }
 
 clustr_status clustr_context_options_check(const clustr_context_options *options, char *message,
-                                           size_t capacity)
+                                           int64_t capacity)
 {
     clustr_context trial = {0};
     const clustr_status status = configure(&trial, options);
-    if (message)
-        (void)snprintf(message, capacity, "%s", trial.error.message);
+    if (message && capacity > 0)
+        (void)snprintf(message, (size_t)capacity, "%s", trial.error.message);
     return status;
 }
 

@@ -70,8 +70,15 @@ clustr_status clu_end(clustr_context *context, clustr_status status);
 #define ALLOCATE_ZEROS(context, pointer, count)                                                    \
     do {                                                                                           \
         ALLOCATE(context, pointer, count);                                                         \
-        memset(pointer, 0, (size_t)(count) * sizeof(__typeof__(*(pointer))));                      \
+        TRY(clu_zero(context, pointer, (count) * (int64_t)sizeof(__typeof__(*(pointer)))));        \
     } while (0)
+
+/* As memset, but on all threads, and so that the host can cancel. */
+clustr_status clu_zero(clustr_context *context, void *memory, int64_t bytes);
+
+/* Maps the pages of new scratch, and spoils its content. It comes before a scatter, whose first
+ * span would otherwise wait for them all. */
+clustr_status clu_touch(clustr_context *context, void *memory, int64_t bytes);
 
 static inline void clu_free(clustr_context *context, const void *memory)
 {

@@ -3,6 +3,7 @@ sources += files(
   'collective.c',
   'context.c',
   'cpus.c',
+  'pages.c',
   'parallel.c',
   'pool.c',
   'sort.c',

@@ -82,6 +82,7 @@ static clustr_status sort_in_buckets(clustr_context *context, struct sorter *sor
     TRY(clu_buckets_create(context, count, buckets, &sorter->buckets));
     ALLOCATE(context, sorter->splitters, buckets);
     ALLOCATE(context, sorter->bucket_of, count);
+    TRY(clu_touch(context, sorter->spare, count * (int64_t)sizeof *sorter->spare));
     choose_splitters(sorter, count);
     TRY(clu_parallel(context, count, sorter->buckets.grain, classify, sorter));
     clu_buckets_place(&sorter->buckets);
