@@ -4,4 +4,5 @@ shared_module('probes', 'probes.c', dependencies: clustr_dep)
 if is_variable('support_dep')
   subdir('limits')
   subdir('ranks')
+  executable('cancel', 'cancel.c', dependencies: support_dep)
 endif
