@@ -63,7 +63,7 @@ CLUSTR_API clustr_status clustr_context_create(const clustr_context_options *opt
 /* Checks options as clustr_context_create() does, and writes what is wrong with them, or "", into
  * `message`, cut to `capacity` bytes. */
 CLUSTR_API clustr_status clustr_context_options_check(const clustr_context_options *options,
-                                                      char *message, size_t capacity);
+                                                      char *message, int64_t capacity);
 
 /* NULL is allowed. */
 CLUSTR_API void clustr_context_destroy(clustr_context *context);

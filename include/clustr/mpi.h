@@ -20,7 +20,8 @@ extern "C" {
  * that calls the library calls MPI, so a context with threads needs just MPI_THREAD_FUNNELED.
  *
  * It is CLUSTR_INVALID if MPI is not running, if `comm` is null or an intercommunicator, or if
- * `options` are wrong or already hold a communicator. */
+ * `options` already hold a communicator or are wrong on any rank. There is no context to hold a
+ * message: on a rank whose options are wrong, clustr_context_options_check() names the cause. */
 CLUSTR_API clustr_status clustr_mpi_context_create(MPI_Comm comm,
                                                    const clustr_context_options *options,
                                                    clustr_context **context);

@@ -82,8 +82,8 @@ static void fuzz_options(struct input *input)
     if (unknown)
         given[options.size - 1] = 1;
 
-    const size_t capacity = (size_t)take(input, 100);
-    char *message = ROOM(input, char, (int64_t)capacity);
+    const int64_t capacity = take(input, 100);
+    char *message = ROOM(input, char, capacity);
     clustr_context *context;
     const clustr_status status = clustr_context_create((void *)given, &context);
     assert_int_equal(clustr_context_options_check((void *)given, message, capacity), status);

@@ -57,7 +57,7 @@ _create_on_ranks = Function(
     [c_int32, POINTER(ContextOptions), POINTER(c_void_p)],
     library="clustr-mpi",
 )
-_check = Function("clustr_context_options_check", [POINTER(ContextOptions), c_char_p, c_size_t])
+_check = Function("clustr_context_options_check", [POINTER(ContextOptions), c_char_p, c_int64])
 _destroy = Function("clustr_context_destroy", [c_void_p], result=None)
 _message = Function("clustr_context_message", [c_void_p], result=c_char_p)
 
