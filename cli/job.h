@@ -50,7 +50,4 @@ void standardize(struct job *job);
 /* The scores that the options ask for. May gather the points. */
 void report_scores(struct job *job);
 
-#define ROOM_FOR(buffer, type, count)                                                              \
-    ((type *)buffer_extend(buffer, (size_t)(count) * sizeof(type)))
-
 #endif

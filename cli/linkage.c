@@ -161,7 +161,7 @@ static void write_mst(const struct job *job, const struct tree *tree)
 static void write_newick(const struct job *job, const struct tree *tree)
 {
     struct strings names = {0};
-    char room[NAME_BYTES];
+    char room[NUMBER_BYTES];
     for (int64_t i = 0; i < tree->n; i++)
         strings_add(&names, span_of(name_at(&job->items, place_of(&job->items, i), room)));
     const char **pointers = NEW(const char *, tree->n);

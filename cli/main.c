@@ -86,33 +86,42 @@ static void free_job(struct job *job)
     buffer_free(&job->sizes);
 }
 
-int main(int argc, char **argv)
+static void run(struct options *options)
 {
-    quiet_openblas();
-    ranks_start();
-    handle_signals();
-
-    struct options options = parse_options(argc, argv);
-    struct job job = {.options = &options};
-    create_context(&job, &options.reading);
+    if (own_rank() == ROOT)
+        check_paths(options);
+    struct job job = {.options = options};
+    create_context(&job, &options->reading);
 
     const double started = seconds_now();
-    read_shared(options.files, options.file_count, &options.reading, &job.input);
+    read_shared(options->files, options->file_count, &options->reading, &job.input);
     const double read_seconds = seconds_now() - started;
     check_input(&job);
-    if (options.reading.standardize)
+    if (options->reading.standardize)
         standardize(&job);
 
-    summary_start(&job.summary, options.json);
-    const enum command command = options.reading.command;
+    summary_start(&job.summary, options->json);
+    const enum command command = options->reading.command;
     (command == LINKAGE ? run_linkage : command == KMEANS ? run_kmeans : run_spectral)(&job);
     report_scores(&job);
-    if (options.json)
+    if (options->json)
         summary_real(&job.summary, "read_seconds", read_seconds);
     print_summary(&job);
 
     ranks_agree();
     free_job(&job);
+}
+
+int main(int argc, char **argv)
+{
+    quiet_openblas();
+    ranks_start();
+    handle_signals();
+    struct options options = parse_options(argc, argv);
+    if (!options.request)
+        run(&options);
+    else if (own_rank() == ROOT)
+        answer_request(&options);
     ranks_finish();
     return EXIT_SUCCESS;
 }

@@ -18,11 +18,13 @@ command_dependencies = [
 command_library = static_library(
   'command',
   files(
-    'base/buffer.c', 'base/fail.c',
-    'read/body.c', 'read/columns.c', 'read/files.c', 'read/input.c', 'read/layout.c', 'read/npy.c',
-    'read/number.c', 'read/records.c', 'read/rows.c', 'read/sample.c', 'read/source.c',
-    'read/plain.c', 'read/sparse.c', 'read/square.c', 'read/survey.c',
-    'write/file.c', 'write/summary.c', 'write/table.c', 'write/terminal.c', 'write/text.c',
+    'base/buffer.c', 'base/fail.c', 'base/pipeline.c',
+    'read/array.c', 'read/body.c', 'read/columns.c', 'read/doubts.c', 'read/files.c',
+    'read/input.c', 'read/layout.c', 'read/npy.c', 'read/number.c', 'read/plain.c',
+    'read/records.c', 'read/rows.c', 'read/sample.c', 'read/scan.c', 'read/source.c',
+    'read/sparse.c', 'read/square.c', 'read/survey.c',
+    'write/file.c', 'write/number.c', 'write/summary.c', 'write/table.c', 'write/terminal.c',
+    'write/text.c',
     'plot/dendrogram.c', 'plot/principal.c', 'plot/scatter.c', 'plot/svg.c',
     'ranks/share.c',
     'job.c', 'kmeans.c', 'linkage.c', 'main.c', 'options.c', 'scores.c', 'spectral.c',

@@ -1,6 +1,5 @@
 #include "specs.h"
 
-#include "ranks/ranks.h"
 #include "read/number.h"
 #include "write/file.h"
 #include "write/table.h"
@@ -68,8 +67,10 @@ static void parse_arguments(int argc, char **argv, struct options *options)
             longs[count++] =
                 (struct option){specs[i].name, specs[i].type != FLAG, NULL, FIRST_CODE + i};
     for (int code; (code = getopt_long(argc, argv, ":hk:", longs, NULL)) != -1;) {
-        if (code == 'h' || code == 'V')
-            answer(code == 'h' ? "--help" : "--version", command);
+        if (code == 'h' || code == 'V') {
+            options->request = code == 'h' ? HELP : VERSION;
+            return;
+        }
         if (code == ':')
             fail_usage("%s needs a value", argv[optind - 1]);
         if (code == '?' && optopt > 0 && optopt < FIRST_CODE)
@@ -129,7 +130,6 @@ static void check_side_files(const struct options *options)
     }
 }
 
-/* Before any work, and so that no output replaces an input or another output. */
 static void check_outputs(const struct options *options)
 {
     for (const struct spec *spec = specs; spec->name; spec++) {
@@ -147,20 +147,23 @@ static void check_outputs(const struct options *options)
     }
 }
 
+void check_paths(const struct options *options)
+{
+    check_side_files(options);
+    check_outputs(options);
+}
+
 struct options parse_options(int argc, char **argv)
 {
     const char *first = argc > 1 ? argv[1] : "";
     if (is_one_of(span_of(first), "--help|-h|help|--version"))
-        answer(first, 0);
+        return (struct options){.request = is_one_of(span_of(first), "--version") ? VERSION : HELP};
     const int64_t command = index_of("linkage|kmeans|spectral", first);
     if (command < 0)
         fail_usage("the first argument must be linkage, kmeans or spectral; see clustr --help");
     struct options options = {.reading.command = 1 << command, .height = NAN, .tolerance = NAN};
     parse_arguments(argc - 1, argv + 1, &options);
-    check_combination(&options);
-    if (own_rank() == ROOT) {
-        check_side_files(&options);
-        check_outputs(&options);
-    }
+    if (!options.request)
+        check_combination(&options);
     return options;
 }

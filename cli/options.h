@@ -40,7 +40,14 @@ struct reading {
     bool drop_missing, standardize;
 };
 
+/* What may be asked for instead of a run. */
+enum request {
+    HELP = 1,
+    VERSION
+};
+
 struct options {
+    enum request request; /* then nothing else is set but the command, and that may be 0 */
     char **files;
     int64_t file_count;
     struct reading reading;
@@ -66,8 +73,14 @@ struct options {
     const char *embedding;
 };
 
-/* Ends the command on --help, --version or a mistake. */
+/* Fails on a mistake. Looks at no file. */
 struct options parse_options(int argc, char **argv);
+
+/* Fails now on the files that would fail after the work, and where an output would replace an input
+ * or another output. */
+void check_paths(const struct options *options);
+
+void answer_request(const struct options *options);
 
 /* The word for a value of an option, such as "cosine" for "metric" and CLUSTR_COSINE. */
 const char *option_word(const char *option, int64_t value);

@@ -40,7 +40,7 @@ static bool match_names(const struct items *items, const struct strings *keys, i
     bool matched = has_names(items);
     for (int64_t row = 0; matched && row < count; row++)
         matched = strings_intern(&known, strings_at(keys, row)) == row;
-    char room[NAME_BYTES];
+    char room[NUMBER_BYTES];
     for (int64_t i = 0; matched && i < items->count; i++) {
         rows[i] = strings_intern(&known, name_at(items, place_of(items, i), room));
         matched = rows[i] < count;

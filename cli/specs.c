@@ -1,10 +1,12 @@
 #include "specs.h"
 
-#include "ranks/ranks.h"
 #include "write/file.h"
 
+#include <clustr/clustr.h>
+
 enum {
-    ALL = LINKAGE | KMEANS | SPECTRAL
+    ALL = LINKAGE | KMEANS | SPECTRAL,
+    HELP_COLUMN = 25
 };
 
 #define AT(field) offsetof(struct options, field)
@@ -18,7 +20,7 @@ const struct spec specs[] = {
     {"height",       "H",       LINKAGE,  REAL,      AT(height), .help = "cut so that what merges at H or below stays together"},
     {"min-size",     "N",       LINKAGE,  POSITIVE,  AT(min_size), .help = "with -k: groups of under N items are noise, label -1"},
     {"metric",       METRICS,   LINKAGE | KMEANS, CHOICE, AT(metric), .for_points = true, .help = "the distance; k-means takes euclidean or cosine"},
-    {"method",       "auto|tree|tiles|disc", LINKAGE, CHOICE, AT(method), .for_points = true, .help = "changes the time, never the result"},
+    {"method",       "auto|tree|tiles|disc|prim", LINKAGE, CHOICE, AT(method), .for_points = true, .help = "changes the time, never the result"},
     {"splits",       "S",       LINKAGE,  POSITIVE,  AT(splits), .for_points = true, .help = "run DiSC on S splits"},
     {"merge-ways",   "K",       LINKAGE,  POSITIVE,  AT(merge_ways), .for_points = true, .help = "trees that DiSC merges at once (4)"},
     {"linkage",      "OUT",     LINKAGE,  TABLE_OUT, AT(linkage), .help = "write SciPy's linkage matrix"},
@@ -117,28 +119,25 @@ static void put_options(FILE *file, enum command command)
 {
     put(file, "\nOptions:\n");
     for (const struct spec *spec = specs; spec->name; spec++) {
-        char left[128];
-        const int length = snprintf(left, sizeof left, "%s%s %s", dashes(spec), spec->name,
-                                    spec->value ? spec->value : "");
-        if (spec->commands & (int)command)
-            put(file, "  %-22s%s %s\n", left, length > 22 ? "\n                        " : "",
-                spec->help);
+        if (!(spec->commands & (int)command))
+            continue;
+        const int length =
+            fprintf(file, "  %s%s %s", dashes(spec), spec->name, spec->value ? spec->value : "");
+        const bool fits = length < HELP_COLUMN;
+        put(file, "%s%*s%s\n", fits ? "" : "\n", HELP_COLUMN - (fits ? length : 0), "", spec->help);
     }
 }
 
-void answer(const char *request, enum command command)
+void answer_request(const struct options *options)
 {
-    if (own_rank() == ROOT) {
-        FILE *file = begin_file("-");
-        if (strcmp(request, "--version") == 0)
-            put(file, "clustr %s\n", clustr_version());
-        else
-            put(file, "%s%s", overview,
-                command ? "" : "\nEach command lists its options: clustr kmeans --help\n");
-        if (strcmp(request, "--version") != 0 && command)
-            put_options(file, command);
-        end_file(file);
+    FILE *file = begin_file("-");
+    if (options->request == VERSION) {
+        put(file, "clustr %s\n", clustr_version());
+    } else if (options->reading.command) {
+        put(file, "%s", overview);
+        put_options(file, options->reading.command);
+    } else {
+        put(file, "%s\nEach command lists its options: clustr kmeans --help\n", overview);
     }
-    ranks_finish();
-    exit(EXIT_SUCCESS);
+    end_file(file);
 }

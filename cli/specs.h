@@ -37,7 +37,4 @@ int64_t index_of(const char *words, const char *word);
 
 const char *dashes(const struct spec *spec);
 
-/* Answers --help or --version, and exits. `command` may be 0. */
-_Noreturn void answer(const char *request, enum command command);
-
 #endif

@@ -36,6 +36,8 @@ static inline void *buffer_extend(struct buffer *buffer, size_t bytes)
 }
 
 #define PUSH(buffer, type) (*(type *)buffer_extend(buffer, sizeof(type)))
+#define ROOM_FOR(buffer, type, count)                                                              \
+    ((type *)buffer_extend(buffer, (size_t)(count) * sizeof(type)))
 #define ITEMS(buffer, type) ((type *)(buffer).data)
 #define LENGTH(buffer, type) ((int64_t)((buffer).size / sizeof(type)))
 
@@ -88,6 +90,12 @@ int64_t strings_intern(struct strings *strings, const char *text);
 
 /* The first few, with commas between. The caller frees it. */
 char *strings_join(const struct strings *strings);
+
+/* Keeps the memory. Not for interned strings. */
+static inline void strings_clear(struct strings *strings)
+{
+    strings->text.size = strings->starts.size = 0;
+}
 
 void strings_free(struct strings *strings);
 

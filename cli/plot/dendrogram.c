@@ -180,18 +180,19 @@ static double x_of(const struct drawing *drawing, int64_t cluster)
     return isinf(height) ? drawing->x.to + 24 : place_on(&drawing->x, height);
 }
 
-static const char *leaf_name(const struct drawing *drawing, int64_t cluster, char room[NAME_BYTES])
+static const char *leaf_name(const struct drawing *drawing, int64_t cluster,
+                             char room[NUMBER_BYTES])
 {
     const struct items *items = drawing->tree->items;
     if (cluster < drawing->n)
         return name_at(items, place_of(items, cluster), room);
-    (void)snprintf(room, NAME_BYTES, "(%d items)", (int)size_of(drawing, cluster));
+    (void)snprintf(room, NUMBER_BYTES, "(%d items)", (int)size_of(drawing, cluster));
     return room;
 }
 
 static void put_leaf(FILE *file, const struct drawing *drawing, const struct node *leaf)
 {
-    char name[NAME_BYTES];
+    char name[NUMBER_BYTES];
     char room[COLOR_BYTES];
     const double left = drawing->x.from;
     put_label(file, left - 6, leaf->y + 4, " text-anchor=\"end\" font-size=\"11\"",
@@ -214,7 +215,7 @@ static void put_branch(FILE *file, const struct drawing *drawing, const struct n
         "<path d=\"M%.1f %.1fH%.1fV%.1f\" fill=\"none\" stroke=\"%s\" stroke-width=\"1.5\"%s/>\n",
         from, child->y, to, parent->y, color_of(drawing->colors[child->cluster], room),
         isinf(height_of(drawing, parent->cluster)) ? " stroke-dasharray=\"3\"" : "");
-    char strays[NAME_BYTES];
+    char strays[NUMBER_BYTES];
     const int length = snprintf(strays, sizeof strays, "+%d", (int)child->strays);
     if (child->strays > 0 && to - from > 5.5 * length + 4)
         put_label(file, (from + to) / 2, child->y - 3,
@@ -224,7 +225,7 @@ static void put_branch(FILE *file, const struct drawing *drawing, const struct n
 static double left_margin(const struct drawing *drawing)
 {
     size_t longest = 0;
-    char room[NAME_BYTES];
+    char room[NUMBER_BYTES];
     for (int64_t i = 0; i < LENGTH(drawing->nodes, struct node); i++) {
         const struct node *node = &ITEMS(drawing->nodes, struct node)[i];
         if (is_leaf(node))

@@ -1,15 +1,25 @@
 /* Telling what a file holds, and handing it to the reader for that. */
 #include "read/formats.h"
 
+#include "base/pipeline.h"
+
 #include <math.h>
 #include <strings.h>
+
+/* Relative: what is left of a matrix's symmetry after it has been through float32. */
+static const double symmetry_tolerance = 1e-6;
+
+enum {
+    HEAD_BYTES = 2048 /* in which comments may declare a format */
+};
 
 enum format {
     TABLE,
     EDGE_LIST,
     KONECT,
     MATRIX_MARKET,
-    METIS
+    METIS,
+    NPY
 };
 
 static struct span ending_of(const char *path)
@@ -27,7 +37,7 @@ static bool begins(const char *text, const char *prefix)
 
 static enum format format_in_comments(struct source *source)
 {
-    char head[2048] = {0};
+    char head[HEAD_BYTES] = {0};
     const struct span text = source_peek(source, 0);
     memcpy(head, text.text, MIN(text.length, sizeof head - 1));
     if (begins(head + strspn(head, " \t%"), "MatrixMarket"))
@@ -46,9 +56,9 @@ static enum format format_in_comments(struct source *source)
     return TABLE;
 }
 
-static enum format format_of(struct source *source, const char *path, enum form form)
+static enum format format_of(struct source *source, enum form form)
 {
-    const struct span ending = ending_of(path);
+    const struct span ending = ending_of(source->name);
     const enum format declared = format_in_comments(source);
     if (declared == MATRIX_MARKET || is_one_of(ending, "mtx"))
         return MATRIX_MARKET;
@@ -69,8 +79,8 @@ static bool is_symmetric_with_zero_diagonal(const clustr_matrix *view)
         for (int64_t j = 0; j <= i; j++) {
             const double lower = value_at(view, i, j);
             const double upper = value_at(view, j, i);
-            if (i == j ? fabs(lower) > 1e-6 * fabs(value_at(view, i, i == 0))
-                       : fabs(lower - upper) > 1e-6 * fabs(lower))
+            if (i == j ? fabs(lower) > symmetry_tolerance * fabs(value_at(view, i, i == 0))
+                       : fabs(lower - upper) > symmetry_tolerance * fabs(lower))
                 return false;
         }
     return true;
@@ -137,10 +147,8 @@ static void question_first_row(const struct layout *layout, const struct reading
     if (!edges || layout->separator != BLANKS)
         fail("%s: line %" PRId64 " could be column names or data; say --header yes or --header no",
              input->name, layout->first_line);
-    strings_add(
-        &input->notes,
-        span_of(
-            "the first edge's names never come again; if they head the columns, say --header yes"));
+    strings_add(&input->notes, span_of("the first edge's names never come again; if they head the "
+                                       "columns, say --header yes"));
 }
 
 static void read_table(struct source *source, enum format format, const struct reading *reading,
@@ -159,54 +167,76 @@ static void read_table(struct source *source, enum format format, const struct r
     }
     refuse_ambiguous_points(reading, input);
     question_first_row(&layout, reading, input);
+    if (layout.may_be_one_column)
+        strings_add(&input->notes, span_of("two columns were read; if they are one with decimal "
+                                           "commas, say --separator semicolon"));
     if (layout.titles > 0)
         strings_add_format(&input->notes, "title rows passed over: %" PRId64, layout.titles);
     free_layout(&layout);
 }
 
-static void read_file(const char *path, const struct reading *reading, struct input *input)
+void read_source(struct source *source, const struct reading *reading, struct input *input)
 {
-    struct source source;
-    source_open(&source, path, reading->encoding);
-    input->name = source.name;
-    const enum format format =
-        source.is_npy ? TABLE : format_of(&source, path, (enum form)reading->form);
-    if (source.is_npy) {
-        read_npy(&source, reading, input);
+    input->name = source->name;
+    const enum format format = source->is_npy ? NPY : format_of(source, (enum form)reading->form);
+    if (format == NPY) {
+        read_npy(source, reading, input);
         refuse_ambiguous_points(reading, input);
     } else if (format == MATRIX_MARKET) {
-        read_matrix_market(&source, reading, input);
+        read_matrix_market(source, reading, input);
     } else if (format == METIS) {
-        read_metis(&source, input);
+        read_metis(source, input);
     } else if (format == TABLE && (reading->form == DISTANCES || reading->form == AFFINITIES)) {
-        read_square(&source, reading, input);
+        read_square(source, reading, input);
     } else {
-        read_table(&source, format, reading, input);
+        read_table(source, format, reading, input);
     }
+}
+
+struct files {
+    char *const *paths;
+    int64_t count, taken;
+    struct reading reading;
+    struct input *input;
+};
+
+struct file {
+    const char *path;
+    struct input part;
+};
+
+static bool take_file(void *shared, void *own)
+{
+    struct files *files = shared;
+    ((struct file *)own)->path = files->paths[files->taken++];
+    return files->taken < files->count;
+}
+
+static void read_file(void *shared, void *own)
+{
+    const struct files *files = shared;
+    struct file *file = own;
+    struct source source;
+    source_open(&source, file->path, files->reading.encoding);
+    read_source(&source, &files->reading, &file->part);
     source_close(&source);
 }
 
-struct file_reader {
-    char *const *paths;
-    struct reading reading;
-    struct input *parts;
-};
-
-static void read_one(void *argument, int64_t index)
+static void give_file(void *shared, void *own)
 {
-    const struct file_reader *reader = argument;
-    read_file(reader->paths[index], &reader->reading, &reader->parts[index]);
+    append_input(((struct files *)shared)->input, &((struct file *)own)->part);
 }
 
 void read_files(char *const *paths, int64_t count, const struct reading *reading,
                 struct input *input)
 {
-    struct file_reader reader = {paths, *reading, NEW(struct input, count)};
-    reader.reading.threads = MAX(1, reading->threads / MAX(count, 1));
-    run_tasks(count, reading->threads, read_one, &reader);
     *input = (struct input){0};
-    for (int64_t i = 0; i < count; i++)
-        append_input(input, &reader.parts[i]);
-    free(reader.parts);
+    if (count == 0)
+        return;
+    struct files files = {paths, count, .reading = *reading, .input = input};
+    files.reading.threads = MAX(1, reading->threads / count);
+    const struct pipeline pipeline = {&files,    sizeof(struct file), take_file,
+                                      read_file, give_file,           NULL};
+    run_pipeline(&pipeline, reading->threads);
     view_values(input);
 }

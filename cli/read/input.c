@@ -75,6 +75,18 @@ static void append_points(struct input *whole, struct input *part)
     whole->shape.rows += part->shape.rows;
 }
 
+void move_rows(struct input *whole, struct input *part)
+{
+    if (has_rows(part))
+        (part->shape.form == EDGES ? append_edges : append_points)(whole, part);
+    whole->shape.comments += part->shape.comments;
+    whole->shape.empty_rows += part->shape.empty_rows;
+    part->shape = (struct shape){0};
+    part->values.size = part->edges.size = part->dropped.size = 0;
+    strings_clear(&part->names);
+    strings_clear(&part->classes);
+}
+
 void append_input(struct input *whole, struct input *part)
 {
     if (has_rows(part) && whole->shape.form == UNKNOWN) {
@@ -85,10 +97,7 @@ void append_input(struct input *whole, struct input *part)
     }
     if (has_rows(whole) && has_rows(part))
         check_match(whole, part);
-    if (has_rows(part))
-        (part->shape.form == EDGES ? append_edges : append_points)(whole, part);
-    whole->shape.comments += part->shape.comments;
-    whole->shape.empty_rows += part->shape.empty_rows;
+    move_rows(whole, part);
     strings_add_all(&whole->notes, &part->notes.text);
     free_input(part);
 }

@@ -49,6 +49,9 @@ void read_files(char *const *paths, int64_t count, const struct reading *reading
 /* Adds `part`, which is freed, to the end of `whole`. Fails if they do not go together. */
 void append_input(struct input *whole, struct input *part);
 
+/* The same for a part that is known to match. It is left without rows, but keeps its memory. */
+void move_rows(struct input *whole, struct input *part);
+
 /* Adds the vertex names of `part` to `whole`, and returns the index there of each (int64_t). */
 struct buffer adopt_names(struct input *whole, const struct input *part);
 void renumber_names(struct buffer *edges, const struct buffer *indices);

@@ -1,23 +1,9 @@
 /* Where a table's titles, header and data lie. */
-#include "read/survey.h"
-
-#include <math.h>
+#include "read/doubts.h"
 
 enum {
-    NO_ROW = -1,
-    MIN_TELLING_ROWS = 8, /* fewer can all have fractions by chance */
-    FAR_APART = 3         /* times a column's range: any nearer, and a value may be an outlier */
+    NO_ROW = -1
 };
-
-/* How many of a row's cells in numeric columns are of a type. */
-static int64_t count_type(const struct survey *table, int64_t row, enum cell_type type)
-{
-    int64_t count = 0;
-    for (int64_t column = 0; column < row_at(&table->sample, row)->count; column++)
-        count += column < table->layout.width && table->layout.columns[column].content == NUMBERS &&
-                 type_at(&table->sample, row, column) == type;
-    return count;
-}
 
 static int64_t filled_cells(const struct survey *table, int64_t row)
 {
@@ -27,40 +13,9 @@ static int64_t filled_cells(const struct survey *table, int64_t row)
     return count;
 }
 
-struct series {
-    int64_t count; /* 0 unless the row's numbers are rising integers */
-    int64_t first, last;
-};
-
-static struct series series_in(const struct survey *table, int64_t row)
-{
-    struct series series = {.last = -1};
-    for (int64_t column = 0; column < table->layout.width; column++) {
-        int64_t value = 0;
-        if (!is_numeric(type_at(&table->sample, row, column)))
-            continue;
-        if (!parse_natural(cell_at(&table->sample, row, column), &value) || value <= series.last)
-            return (struct series){0};
-        series.first = series.count++ == 0 ? value : series.first;
-        series.last = value;
-    }
-    return series;
-}
-
-static bool are_years(struct series series)
-{
-    return series.count >= 2 && series.first >= 1800 && series.last <= 2200;
-}
-
-/* Numbers that often name columns: 0, 1, 2 from pandas, or years. */
-static bool is_typical_heading(struct series series)
-{
-    return are_years(series) || (series.count >= 2 && series.last == series.count - 1);
-}
-
 static bool names_an_index(struct span cell)
 {
-    return is_one_of(cell, "|Unnamed: 0|index|id|#|rowname|rownames|row.names");
+    return is_one_of(cell, "|Unnamed: 0|index|id|name|#|rowname|rownames|row.names");
 }
 
 static bool names_edges(const struct survey *table, int64_t row)
@@ -81,7 +36,7 @@ static bool heads_an_index(const struct survey *table, int64_t row)
     return table->layout.width > 1 && names_an_index(cell_at(&table->sample, row, 0)) &&
            first->content != NOTHING && filled_cells(table, row) >= table->layout.width - 1 &&
            (first->content != NUMBERS || first->rising ||
-            (first->whole && is_typical_heading(series_in(table, row))));
+            (first->whole && is_typical_heading(table, row)));
 }
 
 static bool is_full(const struct survey *table, int64_t row)
@@ -125,21 +80,31 @@ static bool looks_like_data(const struct survey *table, int64_t row)
             (fractions > 0 || numbers >= count_type(table, row, CELL_TEXT)));
 }
 
-/* R leaves the name of its first column out. A title can be one cell short too, but not often
- * where cells have a separator of their own and there are several. */
+/* R leaves the name of its first column out. Its row names are text, or integers just below. */
 static bool is_short_header(const struct survey *table, int64_t row, int64_t data)
 {
     const struct layout *layout = &table->layout;
     const struct column *first = &layout->columns[0];
-    if (row_at(&table->sample, row)->width != layout->width - 1 || row + 1 != data)
+    const struct sample_row *at = row_at(&table->sample, row);
+    if (at->width != layout->width - 1 || row + 1 != data || data == table->sample.count)
         return false;
-    if (row_at(&table->sample, data)->quoted)
+    if (at[1].quoted)
         return true;
     if (first->content != NUMBERS)
         return !table->graph || first->rising || names_edges(table, row);
-    if (layout->width == 2 && layout->separator == ',')
+    return first->whole && !at->marked && at[1].line == at->line + 1;
+}
+
+/* A title can be one cell short too, and then integers below it are data. R's quotes tell, as
+ * does a tab, which no title has in it. */
+static bool may_be_title(const struct survey *table, int64_t header)
+{
+    const struct layout *layout = &table->layout;
+    const struct sample_row *at = row_at(&table->sample, header);
+    if (at->width >= layout->width || layout->columns[layout->width - 1].content == NOTHING)
         return false;
-    return first->whole && (first->rising || (layout->separator != BLANKS && layout->width > 2));
+    return layout->columns[0].content == NUMBERS && !at[1].quoted &&
+           !(layout->separator == '\t' && at->width > 1) && !names_edges(table, header);
 }
 
 static bool can_be_header(const struct survey *table, int64_t row, int64_t data)
@@ -147,8 +112,11 @@ static bool can_be_header(const struct survey *table, int64_t row, int64_t data)
     const struct layout *layout = &table->layout;
     const bool lacks_last = row_at(&table->sample, row)->width == layout->width - 1 &&
                             layout->columns[layout->width - 1].content == NOTHING;
-    return is_full(table, row) &&
-           (fits(table, row) || lacks_last || is_short_header(table, row, data));
+    const bool over_one =
+        layout->width == 2 && !table->graph && layout->columns[0].content == NUMBERS;
+    if (is_short_header(table, row, data))
+        return is_full(table, row) || over_one;
+    return is_full(table, row) && (fits(table, row) || lacks_last);
 }
 
 /* The fullest row above the data; of equals one without numbers; and then the first, unless an
@@ -183,13 +151,20 @@ static bool may_be_an_edge(const struct survey *table, int64_t row, int64_t data
            data < table->sample.count && at->line + 1 == row_at(&table->sample, data)->line;
 }
 
+/* `wanted` is the value of --header. */
+static bool may_start_table(const struct survey *table, int64_t wanted, int64_t row)
+{
+    if (wanted == HEADER_YES)
+        return can_be_header(table, row, row + 1);
+    return wanted == HEADER_NO ? is_full(table, row) && fits(table, row)
+                               : looks_like_data(table, row);
+}
+
 /* Sets *header and returns the first row of data. Rows that are mostly numbers are never titles. */
 static int64_t find_data(const struct survey *table, int64_t wanted, int64_t *header)
 {
     int64_t data = 0;
-    while (data < table->sample.count &&
-           !(wanted ? is_full(table, data) && can_be_header(table, data, data + 1)
-                    : looks_like_data(table, data)))
+    while (data < table->sample.count && !may_start_table(table, wanted, data))
         data++;
     *header = NO_ROW;
     if (wanted == HEADER_YES && data < table->sample.count)
@@ -228,72 +203,6 @@ static void take_header(struct survey *table, int64_t row)
     }
 }
 
-static bool is_far_from_rows_below(const struct survey *table, int64_t row, int64_t column,
-                                   double value)
-{
-    double low = INFINITY;
-    double high = -INFINITY;
-    for (double other; ++row < table->sample.count;)
-        if (parse_real(cell_at(&table->sample, row, column), table->layout.notation, &other)) {
-            low = fmin(low, other);
-            high = fmax(high, other);
-        }
-    return fmax(low - value, value - high) > FAR_APART * (high - low);
-}
-
-/* As wavelengths or times lie above their readings: rising, and each far from its column. */
-static bool is_scale(const struct survey *table, int64_t row)
-{
-    double value = 0;
-    double previous = -INFINITY;
-    for (int64_t column = 0; column < table->layout.width; column++) {
-        if (table->layout.columns[column].content != NUMBERS)
-            continue;
-        if (!parse_real(cell_at(&table->sample, row, column), table->layout.notation, &value) ||
-            value <= previous || !is_far_from_rows_below(table, row, column, value))
-            return false;
-        previous = value;
-    }
-    return table->numeric_columns >= 3;
-}
-
-/* Rising numbers may be a header, if the rows below them look otherwise. */
-static bool is_doubtful(const struct survey *table, int64_t data)
-{
-    const int64_t below = table->sample.count - data - 1;
-    if (below < 1)
-        return false;
-    const struct series series = series_in(table, data);
-    bool alone = true;
-    bool only_years = are_years(series);
-    for (int64_t row = data + 1; row < table->sample.count; row++) {
-        alone &= count_type(table, row, CELL_NUMBER) > 0;
-        only_years &= !are_years(series_in(table, row));
-    }
-    const bool telling = below >= MIN_TELLING_ROWS || table->layout.columns[0].content != NUMBERS;
-    if (only_years ||
-        (telling && ((alone && series.count >= 3) || (below >= 3 && is_scale(table, data)))))
-        return true;
-    return is_typical_heading(series) &&
-           (alone || (series.count > 3 && series_in(table, data + 1).count == 0));
-}
-
-/* What gives "1,5" away as one number is a single heading above it, or a row such as "1,05". */
-static void refuse_lone_column(const struct survey *table, const struct reading *reading,
-                               int64_t data)
-{
-    const struct layout *layout = &table->layout;
-    if (layout->separator != ',' || layout->width != 2 || table->numeric_columns != 2 ||
-        !layout->columns[0].whole || !layout->columns[1].whole || data == table->sample.count ||
-        reading->separator || reading->header)
-        return;
-    const struct sample_row *above = data > 0 ? row_at(&table->sample, data - 1) : NULL;
-    if (layout->columns[1].padded || (above && above->width == 1 && !above->marked))
-        fail("%s: line %" PRId64 " could be two numbers, or one with a decimal comma; say "
-             "--separator comma or --separator semicolon",
-             layout->name, row_at(&table->sample, data)->line);
-}
-
 struct layout find_layout(struct source *source, const struct reading *reading, bool graph)
 {
     struct survey table = {.sample = take_sample(source, reading), .graph = graph};
@@ -305,11 +214,19 @@ struct layout find_layout(struct source *source, const struct reading *reading, 
     int64_t header = NO_ROW;
     const int64_t data = find_data(&table, reading->header, &header);
     layout->titles = header == NO_ROW ? data : header;
+    const bool unsure = header != NO_ROW && !reading->header && may_be_title(&table, header);
+    if ((header == NO_ROW || unsure) && !graph && !reading->separator && !reading->header &&
+        reading->decimal != DECIMAL_POINT)
+        layout->may_be_one_column = weigh_decimal_commas(&table, data);
+    if (unsure)
+        fail("%s: line %" PRId64
+             " is one cell short, so it could be a title, or R's header above row "
+             "names; say --header no or --header yes",
+             source->name, row_at(&table.sample, header)->line);
     if (header != NO_ROW)
         take_header(&table, header);
-    else if (!graph)
-        refuse_lone_column(&table, reading, data);
-    layout->starts_with_labels = is_doubtful(&table, data);
+    else
+        layout->starts_with_labels = may_be_heading(&table, data);
     layout->first_line = data < table.sample.count ? row_at(&table.sample, data)->line : 0;
     const bool header_only = !graph && !table.has_numbers && table.sample.count == 1;
     if (data < table.sample.count && !header_only)

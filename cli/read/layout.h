@@ -19,9 +19,11 @@ enum content {
 
 struct column {
     enum content content;
-    bool whole;  /* no number in it has a fraction */
-    bool padded; /* an integer in it starts with a needless 0 */
-    bool rising; /* integers, each above the one before */
+    bool whole;               /* no number in it has a fraction */
+    bool padded;              /* an integer in it starts with a needless 0 */
+    bool rising;              /* integers, each above the one before */
+    size_t shortest, longest; /* of its integers, in bytes */
+    bool negative, round;     /* one of them is below 0; ends in 0 */
 };
 
 struct layout {
@@ -34,7 +36,8 @@ struct layout {
     int64_t titles;          /* rows that were passed over */
     int64_t first_line;      /* of the data */
     bool starts_with_labels; /* its first row of data may instead be a header of numbers */
-    bool triangular;         /* its rows grow like those of half a matrix */
+    bool may_be_one_column;  /* of decimal commas, though it is more likely two */
+    bool triangular;         /* its rows grow or shrink like those of half a matrix */
 };
 
 /* Consumes everything before the first row of data. `graph` says that it is known to list edges. */
@@ -50,6 +53,8 @@ struct selection {
     struct buffer unused;  /* int64_t: columns that are left out because they seem empty */
     int64_t names, truth;
     int64_t source, target;
+    bool distances;   /* the numbers are a matrix's: never negative, but perhaps infinite */
+    int64_t vertices; /* if not 0, each vertex is a number from 1 to this */
 };
 
 /* Both describe their choice in `input`. */

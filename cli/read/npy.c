@@ -1,5 +1,5 @@
 /* NumPy's .npy. A file of native floats is mapped and used where it lies. */
-#include "read/formats.h"
+#include "read/array.h"
 
 #include <math.h>
 #include <sys/mman.h>
@@ -7,17 +7,7 @@
 
 enum {
     PREAMBLE_BYTES = 12, /* the magic, the version and the header's length */
-    MAX_HEADER_BYTES = 1 << 16,
-    MAX_COLUMNS = 1 << 24
-};
-
-struct array {
-    const char *data;
-    size_t offset, bytes; /* of the data in the file */
-    char kind;            /* NumPy's letter */
-    size_t item_size;
-    bool swapped, fortran;
-    int64_t dimensions, rows, columns;
+    MAX_HEADER_BYTES = 1 << 16
 };
 
 /* What follows a key of the header's dictionary. */
@@ -101,139 +91,6 @@ static void load(struct source *source, struct array *array, struct buffer *mapp
         (mapping->data ? mapping->data : source_peek(source, needed).text) + array->offset;
 }
 
-static double from_half(uint16_t bits)
-{
-    const int exponent = bits >> 10 & 31;
-    const int fraction = bits & 1023;
-    const double size = exponent == 31
-                            ? (fraction ? NAN : INFINITY)
-                            : ldexp(fraction + (exponent ? 1024 : 0), MAX(exponent, 1) - 25);
-    return bits >> 15 ? -size : size;
-}
-
-static double element(const struct array *array, int64_t row, int64_t column)
-{
-    const int64_t index =
-        array->fortran ? column * array->rows + row : row * array->columns + column;
-    const size_t size = array->item_size;
-    const char *item = array->data + (size_t)index * size;
-    union {
-        char bytes[sizeof(long double)];
-        int8_t i1;
-        uint8_t u1;
-        int16_t i2;
-        uint16_t u2;
-        int32_t i4;
-        uint32_t u4;
-        int64_t i8;
-        uint64_t u8;
-        float f4;
-        double f8;
-        long double f16;
-    } as = {0};
-    for (size_t i = 0; i < size; i++)
-        as.bytes[i] = item[array->swapped ? size - 1 - i : i];
-    if (array->kind == 'f')
-        return size == 2   ? from_half(as.u2)
-               : size == 4 ? as.f4
-               : size == 8 ? as.f8
-                           : (double)as.f16;
-    if (array->kind == 'i')
-        return (double)(size == 1 ? as.i1 : size == 2 ? as.i2 : size == 4 ? as.i4 : as.i8);
-    return (double)(size == 1 ? as.u1 : size == 2 ? as.u2 : size == 4 ? as.u4 : as.u8);
-}
-
-static bool can_use_in_place(const struct array *array, const struct input *input)
-{
-    return input->mapping.data && array->kind == 'f' && !array->swapped &&
-           (array->item_size == 4 || array->item_size == 8) &&
-           array->offset % array->item_size == 0;
-}
-
-static void view_in_place(const struct array *array, struct input *input)
-{
-    input->shape.rows = array->rows;
-    input->view = CLUSTR_INIT(clustr_matrix, .data = array->data, .rows = array->rows,
-                              .columns = array->columns,
-                              .type = array->item_size == 4 ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64,
-                              .row_stride = array->fortran ? 1 : array->columns,
-                              .column_stride = array->fortran ? array->rows : 1);
-}
-
-static void copy_row(const struct array *array, int64_t row, const struct selection *selection,
-                     bool drop_missing, struct input *input)
-{
-    const size_t before = input->values.size;
-    bool complete = true;
-    for (int64_t i = 0; i < LENGTH(selection->numbers, int64_t); i++) {
-        const double value = element(array, row, ITEMS(selection->numbers, int64_t)[i]);
-        PUSH(&input->values, double) = value;
-        complete &= isfinite(value) != 0;
-    }
-    if (selection->names != NO_COLUMN)
-        strings_add_format(&input->names, "%.17g", element(array, row, selection->names));
-    if (drop_missing && !complete) {
-        input->values.size = before;
-        PUSH(&input->dropped, int64_t) = row;
-        return;
-    }
-    if (selection->truth != NO_COLUMN)
-        strings_add_format(&input->classes, "%.17g", element(array, row, selection->truth));
-    input->shape.rows++;
-}
-
-static int64_t vertex_in(const struct array *array, int64_t row, int64_t column, const char *name)
-{
-    const double id = element(array, row, column);
-    if (!(id >= 0 && id < 0x1p53) || id != floor(id))
-        fail("%s: row %" PRId64 ": in an array, a vertex is an integer from 0 to 2^53, not %g",
-             name, row, id);
-    return (int64_t)id;
-}
-
-static void copy_edge(const struct array *array, int64_t row, const struct selection *selection,
-                      struct input *input)
-{
-    clustr_edge edge = {.u = vertex_in(array, row, selection->source, input->name), .weight = 1};
-    edge.v = vertex_in(array, row, selection->target, input->name);
-    if (input->shape.weighted)
-        edge.weight = element(array, row, *ITEMS(selection->numbers, int64_t));
-    PUSH(&input->edges, clustr_edge) = edge;
-    input->shape.edges++;
-}
-
-/* Returns whether the input now points into the mapping. */
-static bool take_rows(const struct array *array, const struct reading *reading, struct input *input)
-{
-    if (array->columns > MAX_COLUMNS)
-        fail("%s: %" PRId64 " columns are past the limit of 2^24", input->name, array->columns);
-    struct layout layout = {.name = input->name, .width = array->columns};
-    layout.columns = NEW(struct column, layout.width);
-    const bool edges = reading->form == EDGES;
-    struct selection selection = edges ? select_edges(&layout, reading, false, input)
-                                       : select_points(&layout, reading, input);
-    const bool in_place = !edges && !reading->drop_missing && !reading->columns &&
-                          input->shape.columns == array->columns && can_use_in_place(array, input);
-    if (in_place)
-        view_in_place(array, input);
-    for (int64_t row = 0; !in_place && row < array->rows; row++)
-        if (edges)
-            copy_edge(array, row, &selection, input);
-        else
-            copy_row(array, row, &selection, reading->drop_missing, input);
-    free_selection(&selection);
-    free_layout(&layout);
-    return in_place;
-}
-
-void read_dense(const double *values, int64_t rows, int64_t columns, const struct reading *reading,
-                struct input *input)
-{
-    const struct array array = {(const char *)values, .kind = 'f', .item_size = sizeof *values,
-                                .rows = rows, .columns = columns};
-    take_rows(&array, reading, input);
-}
-
 /* The n with n(n - 1)/2 pairs, or 0. */
 static int64_t items_with_pairs(int64_t pairs)
 {
@@ -258,7 +115,7 @@ void read_npy(struct source *source, const struct reading *reading, struct input
 {
     struct array array = read_header(source);
     load(source, &array, &input->mapping);
-    if (array.bytes == 0 || !take_rows(&array, reading, input)) {
+    if (array.bytes == 0 || !read_array_rows(&array, reading, input)) {
         free_input(&(struct input){.mapping = input->mapping});
         input->mapping = (struct buffer){0};
     }

@@ -17,10 +17,6 @@ bool parse_real(struct span cell, struct notation notation, double *value);
 /* Digits alone, with no leading zero, below 2^63. */
 bool parse_natural(struct span cell, int64_t *value);
 
-/* The same two for a number that may stop before `end`. They return where it stops, or NULL. */
-const char *scan_real(const char *start, const char *end, char decimal, double *value);
-const char *scan_natural(const char *start, const char *end, int64_t *value);
-
 enum cell_type {
     CELL_MISSING, /* empty, or a marker such as NA or ? */
     CELL_INTEGER,
@@ -35,7 +31,7 @@ static inline bool is_numeric(enum cell_type type)
     return type == CELL_INTEGER || type == CELL_NUMBER;
 }
 
-/* The decimal mark that a cell proves, or 0: 1,5 and 1.234,5 prove a comma; 1,234 proves nothing.
+/* The decimal mark that a CELL_NUMBER proves, or 0: 1,5 and 1.234,5 prove a comma; 1,234 does not.
  */
 char proven_decimal(struct span cell);
 

@@ -3,7 +3,9 @@
  * the tokenizer then takes that row. */
 #include "read/rows.h"
 
-#include <math.h>
+#include "read/scan.h"
+
+#include <float.h>
 
 /* A column's use is one of these, or else its number's place in the row. */
 enum {
@@ -15,11 +17,27 @@ enum {
     TARGET = -6
 };
 
+/* The reader's settings, copied so that they stay in registers. */
+struct scanner {
+    const int64_t *uses;
+    int64_t width;
+    double least; /* of the numbers */
+    char separator, decimal;
+    bool edges; /* known where the scanner is compiled, so that each kind of table gets its own */
+};
+
+enum {
+    NOT_A_NUMBER = -1
+};
+
 struct plain_row {
     double *numbers;
-    int64_t ends[2];
-    struct span name, class;
+    int64_t source, target; /* or NOT_A_NUMBER, and then in `words` */
+    struct span words[2];   /* a point's name and class, or an edge's ends */
 };
+
+#define INLINE __attribute__((always_inline)) static inline
+#define RARELY(condition) __builtin_expect(condition, false)
 
 static bool assign(int64_t *uses, int64_t column, int64_t use)
 {
@@ -59,89 +77,134 @@ static const char *skip_padding(const char *c, char separator)
     return c;
 }
 
-static const char *scan_word(const char *start, char stop, struct span *word)
+INLINE const char *scan_word(const char *start, char stop, struct span *word)
 {
     const char *c = start;
-    while (*c != stop && *c != '"' && (unsigned char)*c >= ' ')
-        c++;
+    uint64_t stops;
+    for (;; c += sizeof(sixteen)) {
+        const sixteen text = sixteen_at(c);
+        if ((stops = bits_of((sixteen)((text == (uint8_t)stop) | (text == '"') | (text < ' ')))))
+            break;
+    }
+    c += __builtin_ctzll(stops);
     *word = (struct span){start, (size_t)(c - start)};
     return c > start && (*start == ' ' || c[-1] == ' ') ? NULL : c;
 }
 
-static inline const char *scan_cell(const struct layout *layout, int64_t use, const char *c,
-                                    const char *end, struct plain_row *row)
+INLINE const char *scan_vertex(const char *start, char stop, int64_t *id, struct span *word)
 {
-    const bool quoted = *c == '"';
+    const char *c = scan_natural(start, id);
+    if (c && (*c == stop || (unsigned char)*c < ' '))
+        return c;
+    *id = NOT_A_NUMBER;
+    c = scan_word(start, stop, word);
+    return c == start ? NULL : c;
+}
+
+/* `stop` is what ends a word. */
+INLINE const char *scan_bare_cell(struct scanner scanner, int64_t use, const char *c, char stop,
+                                  struct plain_row *row)
+{
     struct span ignored;
-    c += quoted;
     if (use >= 0) {
-        c = scan_real(c, end, layout->notation.decimal, &row->numbers[use]);
-        c = c && isfinite(row->numbers[use]) ? c : NULL;
-    } else if (use <= SOURCE) {
-        c = scan_natural(c, end, &row->ends[use == TARGET]);
-    } else if (use != BLANK) {
-        c = scan_word(c, (char)(quoted ? '"' : layout->separator),
-                      use == NAME    ? &row->name
-                      : use == CLASS ? &row->class
-                                     : &ignored);
+        double value;
+        if (!(c = scan_real(c, scanner.decimal, &value)) ||
+            RARELY(value < scanner.least || value > DBL_MAX))
+            return NULL;
+        row->numbers[use] = value;
+        return c;
     }
+    if (scanner.edges && use == SOURCE)
+        return scan_vertex(c, stop, &row->source, &row->words[0]);
+    if (scanner.edges && use == TARGET)
+        return scan_vertex(c, stop, &row->target, &row->words[1]);
+    return use == BLANK ? c
+                        : scan_word(c, stop, use == IGNORED ? &ignored : &row->words[use == CLASS]);
+}
+
+/* Blanks, quotes, line ends and the marks of comments all come no later than '%' in ASCII. */
+INLINE const char *scan_cell(struct scanner scanner, int64_t column, const char *c,
+                             struct plain_row *row)
+{
+    const int64_t use = scanner.uses[column];
+    if (!RARELY((unsigned char)*c <= '%'))
+        return scan_bare_cell(scanner, use, c, scanner.separator, row);
+    c = skip_padding(c, scanner.separator);
+    if ((column == 0 && (*c == '#' || *c == '%')) ||
+        (scanner.separator == BLANKS && (unsigned char)*c < ' '))
+        return NULL;
+    const bool quoted = *c == '"';
+    c = scan_bare_cell(scanner, use, c + quoted, (char)(quoted ? '"' : scanner.separator), row);
     return c && quoted ? (*c == '"' ? c + 1 : NULL) : c;
 }
 
 /* Returns the start of the next row, or NULL. */
-__attribute__((always_inline)) static inline const char *
-scan_row(const struct table_reader *reader, const char *c, const char *end, struct plain_row *row)
+INLINE const char *scan_row(struct scanner scanner, const char *c, struct plain_row *row)
 {
-    const struct layout *layout = reader->layout;
-    const char separator = layout->separator;
-    c = skip_padding(c, separator);
-    if (*c == '#' || *c == '%')
-        return NULL;
-    for (int64_t column = 0; (c = scan_cell(layout, reader->uses[column], c, end, row));) {
-        if (++column == layout->width) {
-            c = skip_padding(c, separator);
-            c += *c == '\r';
+    for (int64_t column = 0; (c = scan_cell(scanner, column, c, row)); c++) {
+        if (++column == scanner.width) {
+            if (RARELY(*c != '\n')) {
+                c = skip_padding(c, scanner.separator);
+                c += *c == '\r';
+            }
             return *c == '\n' ? c + 1 : NULL;
         }
-        if (*c != separator && !(*c == '\t' && separator == BLANKS))
-            break;
-        c = skip_padding(c + 1, separator);
-        if (separator == BLANKS && (unsigned char)*c < ' ')
+        if (RARELY(*c != scanner.separator) && !(*c == '\t' && scanner.separator == BLANKS))
             break;
     }
     return NULL;
 }
 
-static const char *add_plain_point(const struct table_reader *reader, const char *start,
-                                   const char *end, struct input *part)
+static struct scanner scanner_for(const struct table_reader *reader, bool edges)
 {
-    const struct selection *selection = reader->selection;
-    const size_t bytes = (size_t)LENGTH(selection->numbers, int64_t) * sizeof(double);
-    struct plain_row row = {.numbers = buffer_extend(&part->values, bytes)};
-    const char *next = scan_row(reader, start, end, &row);
-    if (!next) {
-        part->values.size -= bytes;
-        return NULL;
-    }
-    if (selection->names != NO_COLUMN)
-        strings_add(&part->names, row.name);
-    if (selection->truth != NO_COLUMN)
-        strings_add(&part->classes, row.class);
-    part->shape.rows++;
-    return next;
+    const struct layout *layout = reader->layout;
+    const double least = edges || reader->selection->distances ? 0 : -DBL_MAX;
+    return (struct scanner){
+        reader->uses, layout->width, least, layout->separator, layout->notation.decimal, edges};
 }
 
-static const char *add_plain_edge(const struct table_reader *reader, const char *start,
-                                  const char *end, struct input *part)
+/* Both return where they have stopped. */
+
+static const char *add_plain_points(const struct table_reader *reader, const char *c,
+                                    const char *end, struct input *part)
 {
+    const struct scanner scanner = scanner_for(reader, false);
+    const struct selection *selection = reader->selection;
+    const size_t bytes = (size_t)LENGTH(selection->numbers, int64_t) * sizeof(double);
+    struct plain_row row = {0};
+    for (const char *next; c < end; c = next, part->shape.rows++) {
+        row.numbers = buffer_extend(&part->values, bytes);
+        if (!(next = scan_row(scanner, c, &row))) {
+            part->values.size -= bytes;
+            break;
+        }
+        if (selection->names != NO_COLUMN)
+            strings_add(&part->names, row.words[0]);
+        if (selection->truth != NO_COLUMN)
+            strings_add(&part->classes, row.words[1]);
+    }
+    return c;
+}
+
+static const char *add_plain_edges(const struct table_reader *reader, const char *c,
+                                   const char *end, struct input *part)
+{
+    const struct scanner scanner = scanner_for(reader, true);
+    const int64_t vertices = reader->selection->vertices;
     double weight = 1;
     struct plain_row row = {.numbers = &weight};
-    const char *next = scan_row(reader, start, end, &row);
-    if (!next || weight < 0)
-        return NULL;
-    PUSH(&part->edges, clustr_edge) = (clustr_edge){row.ends[0], row.ends[1], weight};
-    part->shape.edges++;
-    return next;
+    for (const char *next; c < end && (next = scan_row(scanner, c, &row));
+         c = next, part->shape.edges++) {
+        if (vertices > 0 &&
+            (MIN(row.source, row.target) < 1 || MAX(row.source, row.target) > vertices))
+            break;
+        if (row.source == NOT_A_NUMBER)
+            row.source = spelled_vertex(row.words[0], part);
+        if (row.target == NOT_A_NUMBER)
+            row.target = spelled_vertex(row.words[1], part);
+        PUSH(&part->edges, clustr_edge) = (clustr_edge){row.source, row.target, weight};
+    }
+    return c;
 }
 
 void add_plain_rows(const struct table_reader *reader, struct block *block, struct input *part)
@@ -150,11 +213,8 @@ void add_plain_rows(const struct table_reader *reader, struct block *block, stru
     const char *end = c + block->text.length;
     if (!reader->uses || c == end || end[-1] != '\n')
         return;
-    for (const char *next; c < end; c = next, block->line++) {
-        next = part->shape.form == EDGES ? add_plain_edge(reader, c, end, part)
-                                         : add_plain_point(reader, c, end, part);
-        if (!next)
-            break;
-    }
+    const int64_t before = part->shape.rows + part->shape.edges;
+    c = (part->shape.form == EDGES ? add_plain_edges : add_plain_points)(reader, c, end, part);
+    block->line += part->shape.rows + part->shape.edges - before;
     block->text = (struct span){c, (size_t)(end - c)};
 }

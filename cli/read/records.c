@@ -1,9 +1,14 @@
 #include "read/records.h"
 
 #include "read/number.h"
+#include "read/scan.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+
+enum {
+    PARSER_BLOCK_BYTES = 1 << 16 /* by which libcsv grows a cell; its own 128 take quadratic time */
+};
 
 static bool is_blank(char c)
 {
@@ -100,6 +105,18 @@ struct block take_block(struct source *source, char separator, size_t bytes)
     return block;
 }
 
+/* The file is read straight into `memory`; only the start of the next record is copied. */
+struct block take_own_block(struct source *source, char separator, struct buffer *memory)
+{
+    source_swap_memory(source, memory);
+    struct block block = take_block(source, separator, BLOCK_BYTES);
+    const size_t offset = (size_t)(block.text.text - source->window.data);
+    source_swap_memory(source, memory);
+    memset(buffer_reserve(memory, SCAN_PADDING), 0, SCAN_PADDING);
+    block.text.text = memory->data + offset;
+    return block;
+}
+
 static void start_block(struct records *records, struct block block)
 {
     records->rest = block;
@@ -111,7 +128,7 @@ void records_of_block(struct records *records, struct block block)
     *records = (struct records){0};
     (void)csv_init(&records->parser, CSV_EMPTY_IS_NULL);
     csv_set_delim(&records->parser, (unsigned char)block.separator);
-    csv_set_blk_size(&records->parser, 1 << 16);
+    csv_set_blk_size(&records->parser, PARSER_BLOCK_BYTES);
     start_block(records, block);
 }
 
@@ -119,6 +136,13 @@ void records_of_source(struct records *records, struct source *source, char sepa
 {
     records_of_block(records, take_block(source, separator, BLOCK_BYTES));
     records->source = source;
+}
+
+void records_give_back(struct records *records)
+{
+    records->source->position -= records->rest.text.length;
+    records->source->line = records->rest.line;
+    records->rest.text.length = 0;
 }
 
 void records_free(struct records *records)
@@ -134,6 +158,8 @@ static inline void add_cell(struct records *records, const char *start, const ch
         start++;
     while (start < end && is_blank(end[-1]))
         end--;
+    if (LENGTH(records->cell_buffer, struct span) == MAX_CELLS)
+        fail_at(records, "it has more cells than the limit of %d", MAX_CELLS);
     PUSH(&records->cell_buffer, struct span) = (struct span){start, (size_t)(end - start)};
 }
 
@@ -151,7 +177,7 @@ static void split_at_blanks(struct records *records, const char *start, const ch
         while (stop < end && ((unsigned char)*stop > ' ' || !is_blank(*stop)))
             stop++;
         if (stop > start)
-            PUSH(&records->cell_buffer, struct span) = (struct span){start, (size_t)(stop - start)};
+            add_cell(records, start, stop);
     }
 }
 
@@ -250,7 +276,7 @@ bool next_row(struct records *records)
 
 void fail_at(const struct records *records, const char *format, ...)
 {
-    char message[768];
+    char message[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     (void)vsnprintf(message, sizeof message, format, arguments);

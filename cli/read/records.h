@@ -8,8 +8,10 @@
 #include <csv.h>
 
 enum {
+    MAX_LINE_BYTES = 16 << 20,
+    MAX_CELLS = 1 << 22,  /* in a line */
     BLANKS = ' ',         /* as a separator: any run of spaces and tabs */
-    BLOCK_BYTES = 1 << 19 /* one task: long beside starting a thread, small beside the cache */
+    BLOCK_BYTES = 1 << 18 /* a thread's piece: long beside taking turns, small beside the cache */
 };
 
 struct block {
@@ -23,6 +25,9 @@ struct block {
  * valid until the source has to read more. */
 struct block peek_block(struct source *source, char separator, size_t bytes);
 struct block take_block(struct source *source, char separator, size_t bytes);
+
+/* take_block() into `memory`, where the text stays valid and SCAN_PADDING bytes follow it. */
+struct block take_own_block(struct source *source, char separator, struct buffer *memory);
 
 struct records {
     /* The current record. Cells have no quotes or outer blanks. */
@@ -43,6 +48,10 @@ struct records {
 
 void records_of_block(struct records *records, struct block block);
 void records_of_source(struct records *records, struct source *source, char separator);
+
+/* Leaves what follows the current record in the source, unconsumed. */
+void records_give_back(struct records *records);
+
 void records_free(struct records *records);
 
 /* Moves to the next record, or returns false at the end. */

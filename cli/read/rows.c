@@ -31,6 +31,19 @@ double number_at(const struct records *records, int64_t column, const char *name
     return value;
 }
 
+int64_t integer_at(const struct records *records, int64_t column, int64_t least, int64_t most)
+{
+    struct span cell = records->cells[column];
+    while (cell.length > 1 && *cell.text == '0')
+        cell = (struct span){cell.text + 1, cell.length - 1};
+    int64_t value = 0;
+    if (!parse_natural(cell, &value) || value < least || value > most)
+        fail_at(records,
+                ", column %" PRId64 ": '%.*s' is not an integer from %" PRId64 " to %" PRId64,
+                column + 1, SHOWN(records->cells[column]), least, most);
+    return value;
+}
+
 double weight_at(const struct records *records, int64_t column, struct notation notation)
 {
     const double weight = number_at(records, column, "", notation);
@@ -39,6 +52,14 @@ double weight_at(const struct records *records, int64_t column, struct notation 
                 ", column %" PRId64 ": '%.*s' is negative, which no edge of a graph can be",
                 column + 1, SHOWN(records->cells[column]));
     return weight;
+}
+
+double distance_at(const struct records *records, int64_t column, struct notation notation)
+{
+    double value;
+    if (parse_real(records->cells[column], notation, &value) && value >= 0)
+        return value;
+    return is_infinity(records->cells[column]) ? INFINITY : weight_at(records, column, notation);
 }
 
 static bool has_width(const struct records *records, int64_t width)
@@ -60,10 +81,13 @@ static bool is_comment(const struct layout *layout, const struct records *record
 
 static void check_width(const struct layout *layout, const struct records *records)
 {
-    if (!has_width(records, layout->width))
-        fail_at(records, "it has %" PRId64 " field%s where the table has %" PRId64 "%s",
-                records->width, records->width == 1 ? "" : "s", layout->width,
-                records->has_quotes ? "; look for a stray quote or separator" : "");
+    if (has_width(records, layout->width))
+        return;
+    const char *advice = records->has_quotes ? "; look for a stray quote or separator" : "";
+    if (layout->may_be_one_column && records->width == 1)
+        advice = "; for one column of decimal commas, say --separator semicolon";
+    fail_at(records, "it has %" PRId64 " field%s where the table has %" PRId64 "%s", records->width,
+            records->width == 1 ? "" : "s", layout->width, advice);
 }
 
 static void check_unused(const struct selection *selection, const struct records *records)
@@ -85,7 +109,10 @@ static bool parse_numbers(const struct table_reader *reader, const struct record
     const struct buffer *columns = &reader->selection->numbers;
     for (int64_t i = 0; i < LENGTH(*columns, int64_t); i++) {
         const int64_t column = ITEMS(*columns, int64_t)[i];
-        if (parse_finite(records->cells[column], reader->layout->notation, &row[i]))
+        if (reader->selection->distances)
+            row[i] = distance_at(records, column, reader->layout->notation);
+        if (reader->selection->distances ||
+            parse_finite(records->cells[column], reader->layout->notation, &row[i]))
             continue;
         /* A number in another notation is not missing, and dropping those would skew the data. */
         const bool droppable = cell_type(records->cells[column]) != CELL_NUMBER;
@@ -121,6 +148,8 @@ static void add_point(const struct table_reader *reader, const struct records *r
 static bool is_whole_real(struct span cell, int64_t *id)
 {
     double value;
+    if (*cell.text > '9')
+        return false;
     const bool spelled = memchr(cell.text, '+', cell.length) ||
                          (cell.length > 2 && memcmp(cell.text + cell.length - 2, ".0", 2) == 0);
     if (!spelled || *cell.text == '+' || !parse_real(cell, PLAIN_NOTATION, &value) || value < 0 ||
@@ -130,24 +159,33 @@ static bool is_whole_real(struct span cell, int64_t *id)
     return (double)*id == value;
 }
 
-static inline int64_t vertex_at(const struct records *records, int64_t column, struct input *part)
+int64_t spelled_vertex(struct span cell, struct input *part)
+{
+    int64_t id;
+    if (is_whole_real(cell, &id))
+        return id;
+    strings_add(&part->names, cell);
+    return FIRST_NAMED + strings_count(&part->names) - 1;
+}
+
+static int64_t vertex_at(const struct selection *selection, const struct records *records,
+                         int64_t column, struct input *part)
 {
     const struct span cell = records->cells[column];
     int64_t id;
-    if (parse_natural(cell, &id) || is_whole_real(cell, &id))
-        return id;
+    if (selection->vertices > 0)
+        return integer_at(records, column, 1, selection->vertices);
     if (cell.length == 0)
         fail_at(records, ", column %" PRId64 ": the vertex is missing", column + 1);
-    strings_add(&part->names, cell);
-    return FIRST_NAMED + strings_count(&part->names) - 1;
+    return parse_natural(cell, &id) ? id : spelled_vertex(cell, part);
 }
 
 static void add_edge(const struct table_reader *reader, const struct records *records,
                      struct input *part)
 {
     const struct selection *selection = reader->selection;
-    clustr_edge edge = {.u = vertex_at(records, selection->source, part), .weight = 1};
-    edge.v = vertex_at(records, selection->target, part);
+    clustr_edge edge = {.u = vertex_at(selection, records, selection->source, part), .weight = 1};
+    edge.v = vertex_at(selection, records, selection->target, part);
     if (part->shape.weighted)
         edge.weight =
             weight_at(records, *ITEMS(selection->numbers, int64_t), reader->layout->notation);

@@ -5,7 +5,8 @@
 #include <unistd.h>
 
 enum {
-    READ_BYTES = 1 << 18, /* small enough to be cleaned while it is in the cache */
+    MIN_READ_BYTES = 1 << 16, /* fewer cost more in calls than in copying */
+    MAX_READ_BYTES = 1 << 20, /* so that memory follows what a file holds */
     MAX_UTF8_GROWTH = 4
 };
 
@@ -30,23 +31,23 @@ static int64_t line_at(const struct source *source, const char *place)
     return source->line + count_lines(start, (size_t)(place - start));
 }
 
-static void read_more(struct source *source, struct buffer *into)
+static void read_more(struct source *source, size_t bytes, struct buffer *into)
 {
-    const int got = gzread(source->file, buffer_reserve(into, READ_BYTES), READ_BYTES);
+    const int got = gzread(source->file, buffer_reserve(into, bytes), (unsigned)bytes);
     int code = Z_OK;
     (void)gzerror(source->file, &code);
     if (code != Z_OK)
         fail("%s: %s", source->name,
              code == Z_ERRNO ? strerror(errno) : "the gzip data is damaged or cut short");
     into->size += (size_t)got;
-    source->ended = got < READ_BYTES;
+    source->ended = (size_t)got < bytes;
 }
 
 /* A character that the read has cut in two stays in `undecoded` for the next time. */
-static void decode_more(struct source *source)
+static void decode_more(struct source *source, size_t bytes)
 {
     struct buffer *raw = &source->undecoded;
-    read_more(source, raw);
+    read_more(source, bytes, raw);
     char *in = raw->data;
     size_t room = raw->size * MAX_UTF8_GROWTH;
     char *out = buffer_reserve(&source->window, room);
@@ -79,14 +80,15 @@ static bool starts_with(const struct buffer *buffer, const char *prefix)
     return buffer->size >= strlen(prefix) && memcmp(buffer->data, prefix, strlen(prefix)) == 0;
 }
 
-static void grow_window(struct source *source)
+static void grow_window(struct source *source, size_t wanted)
 {
+    const size_t bytes = MIN(MAX(wanted, MIN_READ_BYTES), MAX_READ_BYTES);
     const size_t before = source->window.size;
     const bool first = !source->window.data;
     if (source->encoding)
-        decode_more(source);
+        decode_more(source, bytes);
     else
-        read_more(source, &source->window);
+        read_more(source, bytes, &source->window);
     source->is_npy |= first && starts_with(&source->window, npy_magic);
     if (!source->is_npy)
         clean_text(source, before);
@@ -99,10 +101,11 @@ void source_open(struct source *source, const char *path, const char *encoding)
     source->descriptor = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY);
     if (source->descriptor < 0 || !(source->file = gzdopen(source->descriptor, "rb")))
         fail("%s: %s", source->name, strerror(errno));
+    (void)gzbuffer(source->file, MIN_READ_BYTES / 2); /* larger reads bypass its buffers */
     source->encoding = encoding;
     if (encoding && (intptr_t)(source->converter = iconv_open("UTF-8", encoding)) == -1)
         fail_usage("--encoding: '%s' is not known; `iconv -l` lists the names", encoding);
-    grow_window(source);
+    grow_window(source, 0);
     if (starts_with(&source->window, byte_order_mark))
         source->position = strlen(byte_order_mark);
 }
@@ -124,7 +127,7 @@ struct span source_peek(struct source *source, size_t bytes)
         memmove(window->data, window->data + source->position, window->size);
         source->position = 0;
         while (!source->ended && window->size < bytes)
-            grow_window(source);
+            grow_window(source, bytes - window->size);
     }
     return (struct span){window->data + source->position, window->size - source->position};
 }
@@ -133,4 +136,14 @@ void source_consume(struct source *source, size_t bytes)
 {
     source->line += count_lines(source->window.data + source->position, bytes);
     source->position += bytes;
+}
+
+void source_swap_memory(struct source *source, struct buffer *memory)
+{
+    const struct span rest = source_peek(source, 0);
+    struct buffer window = {memory->data, .capacity = memory->capacity};
+    memcpy(buffer_extend(&window, rest.length), rest.text, rest.length);
+    *memory = source->window;
+    source->window = window;
+    source->position = 0;
 }

@@ -7,10 +7,6 @@
 #include <iconv.h>
 #include <zlib.h>
 
-enum {
-    MAX_LINE_BYTES = 16 << 20
-};
-
 struct source {
     const char *name;
     int descriptor;
@@ -34,5 +30,8 @@ struct span source_peek(struct source *source, size_t bytes);
 
 /* Moves past bytes that have been peeked at. */
 void source_consume(struct source *source, size_t bytes);
+
+/* Moves the window into `memory`, and leaves the old window's memory there, bytes unchanged. */
+void source_swap_memory(struct source *source, struct buffer *memory);
 
 #endif

@@ -1,5 +1,5 @@
 /* Matrix Market and METIS. Memory follows what a file holds, never what its header promises. */
-#include "read/formats.h"
+#include "read/array.h"
 
 /* Vertices without edges take no room in a Matrix Market file, but they do in memory. */
 enum {
@@ -19,20 +19,6 @@ static void expect_fields(const struct records *records, int64_t least, int64_t 
 {
     if (records->count < least || records->count > most)
         fail_at(records, "expected %s", what);
-}
-
-static int64_t integer_at(const struct records *records, int64_t column, int64_t least,
-                          int64_t most)
-{
-    struct span cell = records->cells[column];
-    while (cell.length > 1 && *cell.text == '0')
-        cell = (struct span){cell.text + 1, cell.length - 1};
-    int64_t value = 0;
-    if (!parse_natural(cell, &value) || value < least || value > most)
-        fail_at(records,
-                ", column %" PRId64 ": '%.*s' is not an integer from %" PRId64 " to %" PRId64,
-                column + 1, SHOWN(records->cells[column]), least, most);
-    return value;
 }
 
 static void check_promise(const char *name, int64_t promised, int64_t found, const char *what)
@@ -88,6 +74,8 @@ static void read_sizes(struct records *records, bool as_points, struct market *m
         fail("%s: a rectangular matrix (%" PRId64 " by %" PRId64 ") is not a graph%s",
              records->rest.name, rows, market->columns,
              market->coordinate ? "" : "; --input points reads its rows as points");
+    if (rows == 0)
+        fail("%s has no data", records->rest.name);
     if (market->coordinate)
         market->entries = integer_at(records, 2, 0, INT64_MAX);
     else
@@ -95,21 +83,25 @@ static void read_sizes(struct records *records, bool as_points, struct market *m
 }
 
 /* A counting sort by row. The library adds up repeats and mirrors what is stored on one side. */
-static void sort_into_rows(const struct buffer *entries, int64_t n, struct input *input)
+static void sort_into_rows(const struct buffer *entries, const struct market *market,
+                           struct input *input)
 {
+    const int64_t n = market->rows;
     const int64_t count = LENGTH(*entries, clustr_edge);
-    const clustr_edge *entry = ITEMS(*entries, clustr_edge);
+    clustr_edge *entry = ITEMS(*entries, clustr_edge);
     if (n - 2 * count > MAX_UNLISTED_VERTICES)
         fail("%s: the header promises %" PRId64 " vertices for %" PRId64
-             " entries; the limit is %d "
-             "without any",
+             " entries; the limit is %d without any",
              input->name, n, count, MAX_UNLISTED_VERTICES);
     const size_t bytes = (size_t)(n + 2) * sizeof(int64_t);
     int64_t *ends = memset(buffer_extend(&input->offsets, bytes), 0, bytes);
     int64_t *neighbors = buffer_extend(&input->neighbors, (size_t)count * sizeof *neighbors);
     double *values = buffer_extend(&input->values, (size_t)count * sizeof *values);
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
+        if (market->symmetric && entry[i].u < entry[i].v)
+            entry[i] = (clustr_edge){entry[i].v, entry[i].u, entry[i].weight};
         ends[entry[i].u]++;
+    }
     for (int64_t row = 1; row <= n + 1; row++)
         ends[row] += ends[row - 1];
     for (int64_t i = count - 1; i >= 0; i--) {
@@ -117,31 +109,29 @@ static void sort_into_rows(const struct buffer *entries, int64_t n, struct input
         neighbors[place] = entry[i].v;
         values[place] = entry[i].weight;
     }
-    input->shape = (struct shape){SPARSE, .rows = n, .edges = count};
+    input->shape = (struct shape){SPARSE, .rows = n, .edges = count, .weighted = !market->pattern};
 }
 
-static void read_coordinates(struct records *records, const struct market *market,
-                             struct input *input)
+/* The entries are a table of edges, whose layout the banner has given. */
+static void read_coordinates(struct source *source, const struct market *market,
+                             const struct reading *reading, struct input *input)
 {
-    struct buffer entries = {0};
-    int64_t count = 0;
-    for (; count <= market->entries && next_line(records, false); count++) {
-        expect_fields(records, 3 - market->pattern, 3 - market->pattern,
-                      market->pattern ? "a row and a column" : "a row, a column and a value");
-        const int64_t u = integer_at(records, 0, 1, market->rows);
-        const int64_t v = integer_at(records, 1, 1, market->rows);
-        const double weight = market->pattern ? 1 : weight_at(records, 2, PLAIN_NOTATION);
-        PUSH(&entries, clustr_edge) =
-            market->symmetric && u < v ? (clustr_edge){v, u, weight} : (clustr_edge){u, v, weight};
-    }
-    check_promise(input->name, market->entries, count, "entries");
-    sort_into_rows(&entries, market->rows, input);
-    input->shape.weighted = !market->pattern;
-    buffer_free(&entries);
+    const struct layout layout = {source->name, BLANKS, PLAIN_NOTATION, 3 - market->pattern,
+                                  .columns = (struct column[3]){{.content = NUMBERS}}};
+    struct selection selection = {
+        .names = NO_COLUMN, .truth = NO_COLUMN, .source = 0, .target = 1, .vertices = market->rows};
+    if (!market->pattern)
+        PUSH(&selection.numbers, int64_t) = 2;
+    struct input entries = {{EDGES, .weighted = !market->pattern}, .name = source->name};
+    read_rows(source, &layout, &selection, reading, &entries);
+    check_promise(input->name, market->entries, entries.shape.edges, "entries");
+    sort_into_rows(&entries.edges, market, input);
+    free_selection(&selection);
+    free_input(&entries);
 }
 
 /* The values run down the columns; in a symmetric matrix, from the diagonal. */
-static void read_array(struct records *records, const struct market *market, struct input *input)
+static void read_values(struct records *records, const struct market *market, struct input *input)
 {
     struct buffer listed = {0};
     while (LENGTH(listed, double) <= market->entries && next_line(records, false))
@@ -169,15 +159,18 @@ void read_matrix_market(struct source *source, const struct reading *reading, st
     records_of_source(&records, source, BLANKS);
     read_sizes(&records, reading->form == POINTS, &market);
     if (market.coordinate) {
-        read_coordinates(&records, &market, input);
+        records_give_back(&records);
+        read_coordinates(source, &market, reading, input);
     } else {
-        read_array(&records, &market, input);
+        read_values(&records, &market, input);
         input->shape.form = reading->command == LINKAGE ? DISTANCES : AFFINITIES;
     }
     if (reading->form == POINTS && market.entries > 0) {
         struct buffer values = input->values;
         input->values = (struct buffer){0};
-        read_dense(ITEMS(values, double), market.rows, market.columns, reading, input);
+        const struct array array = {values.data, .kind = 'f', .item_size = sizeof(double),
+                                    .rows = market.rows, .columns = market.columns};
+        read_array_rows(&array, reading, input);
         buffer_free(&values);
     }
     records_free(&records);

@@ -1,18 +1,25 @@
-/* Square and lower-triangular matrices in text, as spreadsheets, R, pandas and PHYLIP write them.
- */
+/* Square and triangular matrices in text, as spreadsheets, R, pandas and PHYLIP write them. */
 #include "read/formats.h"
 
-#include <math.h>
+/* How the count of numbers changes from one row to the next. */
+enum half {
+    UPPER = -1,
+    BOTH = 0,
+    LOWER = 1
+};
 
 struct square {
     struct notation notation;
     bool named;            /* each row starts with its name */
     struct strings header; /* its last cells name the columns */
     struct strings lone;   /* a name without numbers, just above the first row that has any */
-    int64_t rows;
+    enum half half;
     int64_t first_length;
-    bool zero_diagonal; /* each row so far ends in 0 */
-    bool similarities;  /* each ends in 1, and has nothing larger */
+
+    /* Of a triangle's rows so far. The end of a row that lies towards the diagonal is its edge. */
+    int64_t rows;
+    bool zero_diagonal; /* each has 0 at its edge */
+    bool similarities;  /* each has 1 there, and nothing larger */
 };
 
 static bool has_text_after_first(const struct sample *sample, int64_t row)
@@ -31,7 +38,7 @@ static bool heads_named_rows(const struct sample *sample, int64_t row)
     const struct sample_row *at = row_at(sample, row);
     if (at->count < 2 || row + 1 >= sample->count)
         return false;
-    return cell_at(sample, row, 0).length == 0 ||
+    return (cell_at(sample, row, 0).length == 0 && cell_at(sample, row + 1, 0).length > 0) ||
            (type_at(sample, row, 0) == CELL_TEXT && at[1].count > 1 &&
             strcmp(cell_at(sample, row, 1).text, cell_at(sample, row + 1, 0).text) == 0) ||
            (row + 2 < sample->count && at[1].count == at->count + 1 && at[2].count == at[1].count);
@@ -68,71 +75,147 @@ static int64_t read_heading(const struct sample *sample, bool forced, struct squ
     return row;
 }
 
-static bool is_infinity(struct span cell)
+static bool is_gap(struct span cell)
 {
-    return is_one_of(cell, "inf|infinity");
+    return cell_type(cell) == CELL_MISSING && !is_infinity(cell);
 }
 
-static void add_row(const struct records *records, struct square *square, struct input *input)
+/* -1 past the end of the sample. */
+static int64_t length_of(const struct sample *sample, int64_t row, bool named)
 {
+    if (row >= sample->count)
+        return -1;
+    int64_t length = 0;
+    for (int64_t column = named; column < row_at(sample, row)->count; column++)
+        length += type_at(sample, row, column) != CELL_MISSING ||
+                  is_infinity(cell_at(sample, row, column));
+    return length;
+}
+
+static enum half half_of(const struct sample *sample, int64_t first, const struct square *square)
+{
+    const int64_t second = length_of(sample, first + 1, square->named);
+    const int64_t third = length_of(sample, first + 2, square->named);
+    if (second == square->first_length - 1 && (third < 0 || third == second - 1))
+        return UPPER;
+    return square->first_length <= 1 ? LOWER : BOTH;
+}
+
+/* A whole matrix is a table, and is read as fast. */
+static void read_both_halves(struct source *source, const struct sample *sample, int64_t first,
+                             const struct square *square, const struct reading *reading,
+                             struct input *input)
+{
+    struct layout layout = {source->name, sample->separator, square->notation,
+                            .width = row_at(sample, first)->count};
+    struct selection selection = {
+        .names = square->named ? 0 : NO_COLUMN, .truth = NO_COLUMN, .distances = true};
+    layout.columns = NEW(struct column, layout.width);
+    layout.columns[0].content = square->named ? NAMES : NUMBERS;
+    for (int64_t column = square->named; column < layout.width; column++)
+        PUSH(&selection.numbers, int64_t) = column;
+    input->shape = (struct shape){POINTS, .columns = layout.width - square->named};
+    read_rows(source, &layout, &selection, reading, input);
+    const struct shape *shape = &input->shape;
+    if (shape->rows != shape->columns)
+        fail("%s: %" PRId64 " rows of %" PRId64 " numbers are not a square matrix%s", input->name,
+             shape->rows, shape->columns,
+             shape->rows == shape->columns + 1 ? "; see --header" : "");
+    free_selection(&selection);
+    free_layout(&layout);
+}
+
+static void add_triangle_row(const struct records *records, struct square *square,
+                             struct input *input)
+{
+    int64_t start = square->named;
     int64_t end = records->count;
-    while (end > square->named && cell_type(records->cells[end - 1]) == CELL_MISSING &&
-           !is_infinity(records->cells[end - 1]))
+    while (end > start && is_gap(records->cells[end - 1]))
         end--;
-    const int64_t length = end - square->named;
-    square->first_length = square->rows == 0 ? length : square->first_length;
-    const int64_t expected = square->first_length <= 1 ? square->rows + 1 : square->first_length;
-    if (length != expected)
+    while (square->half == UPPER && start < end && is_gap(records->cells[start]))
+        start++;
+    const int64_t expected = MAX(square->first_length, 1) + square->half * square->rows++;
+    if (end - start != expected)
         fail_at(records,
-                "it has %" PRId64 " numbers, where a square or lower-triangular matrix would have "
-                "%" PRId64,
-                length, expected);
+                "it has %" PRId64 " numbers, where a triangular matrix would have %" PRId64,
+                end - start, MAX(expected, 0));
     if (square->named)
         strings_add(&input->names, records->cells[0]);
-    double value = 0;
-    for (int64_t column = square->named; column < end; column++) {
-        const struct span cell = records->cells[column];
-        if (!parse_real(cell, square->notation, &value) || value < 0)
-            value = is_infinity(cell) ? INFINITY : weight_at(records, column, square->notation);
+    double edge = -1;
+    for (int64_t column = start; column < end; column++) {
+        const double value = distance_at(records, column, square->notation);
         PUSH(&input->values, double) = value;
         square->similarities &= value <= 1;
+        edge = square->half == LOWER || column == start ? value : edge;
     }
-    square->similarities &= value == 1;
-    square->zero_diagonal &= value == 0;
-    square->rows++;
+    square->similarities &= edge == 1;
+    square->zero_diagonal &= edge == 0;
 }
 
-/* From the rows of the lower half to SciPy's rows of the upper half. */
-static void condense(struct input *input, bool has_diagonal)
+/* From the rows of either half to SciPy's: those of the upper half, without the diagonal. */
+static void condense(struct input *input, enum half half, bool has_diagonal)
 {
     const int64_t n = input->shape.rows;
-    const double *lower = ITEMS(input->values, double);
+    const double *listed = ITEMS(input->values, double);
     struct buffer upper = {0};
     buffer_reserve(&upper, input->values.size);
-    for (int64_t i = 0; i < n; i++)
-        for (int64_t j = i + 1 + has_diagonal; j < n + has_diagonal; j++)
-            PUSH(&upper, double) = lower[j * (j - 1) / 2 + i];
+    for (int64_t i = 0, done = 0; i < n; i++)
+        for (int64_t j = i + 1 + has_diagonal; j < n + has_diagonal; j++, done++)
+            PUSH(&upper, double) =
+                listed[half == LOWER ? j * (j - 1) / 2 + i : done + has_diagonal * (i + 1)];
     buffer_free(&input->values);
     input->values = upper;
     input->shape.condensed = true;
     input->shape.columns = 1;
 }
 
-/* Without its diagonal, a triangle has no numbers for the first item. */
-static void name_first_item(const struct square *square, struct input *input)
+/* Without its diagonal, a triangle has no numbers for its first item, or its last. */
+static void name_item_without_row(const struct square *square, struct input *input)
 {
-    struct strings names = {0};
     const int64_t headings = strings_count(&square->header);
     const bool corner = headings > 0 && !*strings_at(&square->header, 0);
-    if (strings_count(&square->lone) > 0)
-        strings_add(&names, span_of(strings_at(&square->lone, 0)));
+    const bool lower = square->half == LOWER;
+    const char *name = NULL;
+    if (lower && strings_count(&square->lone) > 0)
+        name = strings_at(&square->lone, 0);
     else if (headings >= square->rows + corner)
-        strings_add(&names, span_of(strings_at(&square->header, corner)));
+        name = strings_at(&square->header, lower ? corner : headings - 1);
     else
-        fail("%s: the triangle has no diagonal, and nothing names its first item", input->name);
+        fail("%s: the triangle has no diagonal, and nothing names its %s item", input->name,
+             lower ? "first" : "last");
+    struct strings names = {0};
+    if (lower)
+        strings_add(&names, span_of(name));
     strings_add_all(&names, &input->names.text);
+    if (!lower)
+        strings_add(&names, span_of(name));
     strings_free(&input->names);
     input->names = names;
+}
+
+static void read_triangle(struct source *source, char separator, struct square *square,
+                          struct input *input)
+{
+    struct records records;
+    records_of_source(&records, source, separator);
+    while (next_row(&records))
+        if (!records.marked || (square->named && records.count > 1 &&
+                                cell_type(records.cells[records.count - 1]) != CELL_TEXT))
+            add_triangle_row(&records, square, input);
+    records_free(&records);
+    const int64_t filled = square->half == LOWER ? square->rows : square->first_length;
+    if (square->rows < MAX(filled, 1))
+        fail("%s: %" PRId64 " rows are too few for a triangle, and are not a square", input->name,
+             square->rows);
+    if (square->similarities && filled > 2)
+        fail(
+            "%s: the triangle has 1 all along its edge, as similarities do; if it holds distances, "
+            "add its diagonal of zeros",
+            input->name);
+    input->shape.rows = filled + !square->zero_diagonal;
+    if (square->named && square->rows < input->shape.rows)
+        name_item_without_row(square, input);
+    condense(input, square->half, square->zero_diagonal);
 }
 
 /* R makes "a b" into "a.b" in a header, so names may differ; but not by being in another order. */
@@ -158,29 +241,6 @@ static void use_header(const struct square *square, struct input *input)
     strings_free(&columns);
 }
 
-static void settle_shape(const struct square *square, struct input *input)
-{
-    int64_t n = square->rows;
-    if (square->first_length > 1 && n != square->first_length)
-        fail("%s: %" PRId64 " rows of %" PRId64 " numbers are not a square matrix%s", input->name,
-             n, square->first_length, n == square->first_length + 1 ? "; see --header" : "");
-    const bool triangle = square->first_length == 1;
-    if (triangle && input->shape.form == AFFINITIES)
-        fail("%s: a matrix of affinities must be square", input->name);
-    if (triangle && square->similarities && n > 2)
-        fail("%s: the triangle's rows all end in 1, as similarities do; if it holds distances, add "
-             "its diagonal of zeros",
-             input->name);
-    const bool has_diagonal = square->zero_diagonal;
-    if (triangle && !has_diagonal && square->named)
-        name_first_item(square, input);
-    n += triangle && !has_diagonal;
-    input->shape.rows = input->shape.columns = n;
-    if (triangle)
-        condense(input, has_diagonal);
-    use_header(square, input);
-}
-
 void read_square(struct source *source, const struct reading *reading, struct input *input)
 {
     struct sample sample = take_sample(source, reading);
@@ -188,18 +248,17 @@ void read_square(struct source *source, const struct reading *reading, struct in
         .notation = sample.notation, .zero_diagonal = true, .similarities = true};
     const int64_t first = read_heading(&sample, reading->header == HEADER_YES, &square);
     if (first < sample.count) {
+        square.first_length = length_of(&sample, first, square.named);
+        square.half = half_of(&sample, first, &square);
         source_consume(source, row_at(&sample, first)->offset);
-        struct records records;
-        records_of_source(&records, source, sample.separator);
-        while (next_row(&records))
-            if (!records.marked ||
-                (square.named && records.count > 1 && is_numeric(cell_type(records.cells[1]))))
-                add_row(&records, &square, input);
-        records_free(&records);
-    }
-    if (square.rows > 0) {
+        if (square.half == BOTH)
+            read_both_halves(source, &sample, first, &square, reading, input);
+        else if (reading->form == AFFINITIES)
+            fail("%s: a matrix of affinities must be square", input->name);
+        else
+            read_triangle(source, sample.separator, &square, input);
         input->shape.form = (enum form)reading->form;
-        settle_shape(&square, input);
+        use_header(&square, input);
     }
     free_sample(&sample);
     strings_free(&square.header);

@@ -1,5 +1,7 @@
 #include "read/survey.h"
 
+#include <math.h>
+
 /* Titles and headers have no say where other rows have numbers. */
 static bool votes(const struct survey *table, int64_t row)
 {
@@ -24,10 +26,32 @@ static int64_t commonest_width(const struct survey *table)
     return best;
 }
 
+int64_t count_type(const struct survey *table, int64_t row, enum cell_type type)
+{
+    int64_t count = 0;
+    for (int64_t column = 0; column < row_at(&table->sample, row)->count; column++)
+        count += column < table->layout.width && table->layout.columns[column].content == NUMBERS &&
+                 type_at(&table->sample, row, column) == type;
+    return count;
+}
+
 bool fits(const struct survey *table, int64_t row)
 {
     const struct sample_row *at = row_at(&table->sample, row);
     return at->count <= table->layout.width && at->width >= table->layout.width;
+}
+
+static void note_integer(struct span cell, double *previous, struct column *column)
+{
+    double value = INFINITY;
+    (void)parse_real(cell, PLAIN_NOTATION, &value);
+    column->rising &= value > *previous;
+    column->padded |= cell.length > 1 && *cell.text == '0';
+    column->shortest = MIN(column->shortest, cell.length);
+    column->longest = MAX(column->longest, cell.length);
+    column->negative |= value < 0;
+    column->round |= cell.text[cell.length - 1] == '0';
+    *previous = value;
 }
 
 /* A column with a few words among its numbers is numeric, so that the words are errors; but in the
@@ -36,32 +60,26 @@ static struct column survey_column(const struct survey *table, int64_t column, b
 {
     int64_t counts[CELL_TEXT + 1] = {0};
     struct strings distinct = {0};
-    bool rising = true;
-    bool padded = false;
+    struct column found = {NUMBERS, .rising = true, .shortest = SIZE_MAX};
     double previous = -1;
     for (int64_t row = 0; row < table->sample.count; row++) {
-        const struct span cell = cell_at(&table->sample, row, column);
         const enum cell_type type = type_at(&table->sample, row, column);
         if (!fits(table, row) || !votes(table, row))
             continue;
         counts[type]++;
-        double value = 0;
-        if (type == CELL_INTEGER && parse_real(cell, PLAIN_NOTATION, &value)) {
-            padded |= cell.length > 1 && *cell.text == '0';
-            rising &= value > previous;
-            previous = value;
-        } else if (type == CELL_TEXT) {
-            strings_intern(&distinct, cell.text);
-        }
+        if (type == CELL_INTEGER && counts[CELL_NUMBER] == 0)
+            note_integer(cell_at(&table->sample, row, column), &previous, &found);
+        else if (type == CELL_TEXT)
+            strings_intern(&distinct, cell_at(&table->sample, row, column).text);
     }
     const int64_t numbers = counts[CELL_INTEGER] + counts[CELL_NUMBER];
-    struct column found = {NUMBERS, .whole = counts[CELL_NUMBER] == 0, .padded = padded};
-    found.rising = found.whole && rising && counts[CELL_INTEGER] > 0;
+    found.whole = counts[CELL_NUMBER] == 0;
+    found.rising &= found.whole && counts[CELL_INTEGER] > 0;
     if (counts[CELL_TEXT] > (vertices ? 0 : numbers))
         found.content = 2 * strings_count(&distinct) > counts[CELL_TEXT] ? NAMES : TEXT;
     else if (numbers == 0)
         found.content = NOTHING;
-    else if (column == 0 && padded && found.whole && table->layout.width > 1)
+    else if (column == 0 && found.padded && found.whole && table->layout.width > 1)
         found.content = NAMES;
     strings_free(&distinct);
     return found;
@@ -70,8 +88,11 @@ static struct column survey_column(const struct survey *table, int64_t column, b
 static bool is_triangular(const struct sample *sample)
 {
     const int64_t last = sample->count - 1;
-    return last >= 2 && row_at(sample, last)->numbers == row_at(sample, last - 1)->numbers + 1 &&
-           row_at(sample, last)->numbers == row_at(sample, last - 2)->numbers + 2;
+    if (last < 2)
+        return false;
+    const int64_t step = row_at(sample, last)->numbers - row_at(sample, last - 1)->numbers;
+    return llabs(step) == 1 &&
+           row_at(sample, last - 1)->numbers - row_at(sample, last - 2)->numbers == step;
 }
 
 void take_survey(struct survey *table)

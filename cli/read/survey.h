@@ -17,4 +17,7 @@ void take_survey(struct survey *table);
 /* Whether a row is as wide as the table, but for empty cells at its end. */
 bool fits(const struct survey *table, int64_t row);
 
+/* How many of a row's cells in numeric columns are of a type. */
+int64_t count_type(const struct survey *table, int64_t row, enum cell_type type);
+
 #endif

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdio_ext.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 static const char *name;
 static char target[PATH_MAX];
 static char draft[PATH_MAX + 32];
+static char draft_buffer[1 << 16]; /* stdio's own is one page, and a system call for each */
 static volatile sig_atomic_t has_draft;
 
 static _Noreturn void fail_to_write(const char *path)
@@ -85,7 +87,10 @@ static FILE *open_draft(const char *path)
     if (descriptor < 0)
         return NULL;
     (void)fchmod(descriptor, mode_for(target)); /* some file systems have no modes */
-    return fdopen(descriptor, "w");
+    FILE *file = fdopen(descriptor, "w");
+    if (file)
+        (void)setvbuf(file, draft_buffer, _IOFBF, sizeof draft_buffer);
+    return file;
 }
 
 FILE *begin_file(const char *path)
@@ -96,6 +101,7 @@ FILE *begin_file(const char *path)
                                         : open_draft(path);
     if (!file)
         fail_to_write(path);
+    __fsetlocking(file, FSETLOCKING_BYCALLER); /* one thread writes */
     return file;
 }
 

@@ -7,7 +7,8 @@
 #include <strings.h>
 
 enum {
-    NPY_HEADER_BYTES = 128
+    NPY_HEADER_BYTES = 128,
+    NPY_PREAMBLE_BYTES = 10 /* of those: the magic, the version and the length of the rest */
 };
 
 int64_t place_of(const struct items *items, int64_t item)
@@ -15,7 +16,7 @@ int64_t place_of(const struct items *items, int64_t item)
     return items->places.size > 0 ? ITEMS(items->places, int64_t)[item] : item;
 }
 
-const char *name_at(const struct items *items, int64_t place, char room[NAME_BYTES])
+const char *name_at(const struct items *items, int64_t place, char room[NUMBER_BYTES])
 {
     const struct input *input = items->input;
     int64_t number = place + (input->shape.form == SPARSE);
@@ -25,7 +26,7 @@ const char *name_at(const struct items *items, int64_t place, char room[NAME_BYT
         return strings_at(&input->names, place);
     if (number < 0)
         return strings_at(&input->names, number - FIRST_NAMED);
-    (void)snprintf(room, NAME_BYTES, "%" PRId64, number);
+    format_integer(number, room);
     return room;
 }
 
@@ -52,7 +53,7 @@ static bool has_name_column(const struct table *table, const struct items *items
 
 static void put_npy_header(FILE *file, const struct table *table, int64_t rows)
 {
-    char columns[NAME_BYTES] = "";
+    char columns[NUMBER_BYTES] = "";
     if (!table->vector)
         (void)snprintf(columns, sizeof columns, " %" PRId64, table->columns);
     char header[NPY_HEADER_BYTES];
@@ -60,7 +61,7 @@ static void put_npy_header(FILE *file, const struct table *table, int64_t rows)
                    "{'descr': '%c%c8', 'fortran_order': False, 'shape': (%" PRId64 ",%s), }",
                    __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>',
                    table->integers ? 'i' : 'f', rows, columns);
-    const int length = NPY_HEADER_BYTES - 10;
+    const int length = NPY_HEADER_BYTES - NPY_PREAMBLE_BYTES;
     put(file, "\x93NUMPY%c%c%c%c%-*s\n", 1, 0, length, 0, length - 1, header);
 }
 
@@ -86,17 +87,17 @@ static void put_npy_row(FILE *file, const struct table *table, const double *row
 static void put_csv_row(FILE *file, const struct table *table, const double *row, int64_t place,
                         const struct items *items)
 {
-    char room[NAME_BYTES];
+    char room[NUMBER_BYTES];
     if (has_name_column(table, items)) {
         put_cell(file, name_at(items, place, room));
-        (void)fputc(',', file);
+        (void)putc_unlocked(',', file);
     }
     for (int64_t column = 0; column < table->columns; column++) {
         if (column < table->place_columns)
             put_cell(file, name_at(items, (int64_t)row[column], room));
         else
             put_real(file, row[column]);
-        (void)fputc(column + 1 < table->columns ? ',' : '\n', file);
+        (void)putc_unlocked(column + 1 < table->columns ? ',' : '\n', file);
     }
 }
 
@@ -113,7 +114,7 @@ void write_table(const char *path, const struct table *table, const struct items
         put_npy_header(file, table, rows);
     else
         put_csv_header(file, table, items);
-    for (int64_t place = 0, next = 0; place < rows && !ferror(file); place++) {
+    for (int64_t place = 0, next = 0; place < rows && !ferror_unlocked(file); place++) {
         const bool kept = !table->by_item || (next < table->rows && place_of(items, next) == place);
         const double *row = kept ? table->values + next++ * table->columns : filler;
         if (npy)

@@ -3,10 +3,7 @@
 #define CLI_WRITE_TABLE_H
 
 #include "read/input.h"
-
-enum {
-    NAME_BYTES = 24
-};
+#include "write/number.h"
 
 /* An item is what gets clustered: a row that was kept, or a vertex. Its place counts the rows that
  * were dropped too, and is its row in the labels. */
@@ -23,7 +20,7 @@ int64_t place_of(const struct items *items, int64_t item);
 bool has_names(const struct items *items);
 
 /* Its name in the input, or else a number, which is written into `room`. */
-const char *name_at(const struct items *items, int64_t place, char room[NAME_BYTES]);
+const char *name_at(const struct items *items, int64_t place, char room[NUMBER_BYTES]);
 
 struct table {
     const double *values;

@@ -2,9 +2,9 @@
 
 #include "read/number.h"
 #include "write/file.h"
+#include "write/number.h"
 
 #include <csv.h>
-#include <math.h>
 
 /* Sets *code and returns the length of the UTF-8 character at `text`, or 0 if there is none. */
 static int decode(const unsigned char *text, uint32_t *code)
@@ -51,27 +51,21 @@ void put_cell(FILE *file, const char *text)
     const char *first = text + strspn(text, "\r\n");
     const bool formula =
         *first && strchr("=+-@", *first) && !parse_real(span_of(text), PLAIN_NOTATION, &ignored);
+    if (!formula && !strpbrk(text, ",;\"\t\r\n#%")) {
+        (void)fputs(text, file);
+        return;
+    }
     struct buffer cell = {0};
     buffer_append(&cell, "'", formula);
-    buffer_append(&cell, text, strlen(text) + 1);
-    if (strpbrk(text, ",;\"\t\r\n#%") || formula)
-        (void)csv_fwrite(file, cell.data, cell.size - 1);
-    else
-        (void)fputs(text, file);
+    buffer_append(&cell, text, strlen(text));
+    (void)csv_fwrite(file, cell.data, cell.size);
     buffer_free(&cell);
 }
 
 void put_real(FILE *file, double value)
 {
-    char text[32];
-    double read_back = NAN;
-    if (fabs(value) < 1e15 && value == (double)(int64_t)value) {
-        put(file, "%" PRId64, (int64_t)value);
-        return;
-    }
-    for (int digits = 15; digits <= 17 && read_back != value; digits += 2) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
-        (void)parse_real(span_of(text), PLAIN_NOTATION, &read_back);
-    }
-    (void)fputs(text, file);
+    char text[NUMBER_BYTES];
+    const char *end = format_real(value, text);
+    for (const char *c = text; c < end; c++)
+        (void)putc_unlocked(*c, file);
 }

@@ -87,6 +87,16 @@ def test_published_npy_files(clustr, public_data):
         ("0 inf 1\ninf 0 2\n1 2 0\n", "012"),
         ("0\n5 0\n1 2 0\n", "012"),
         ("5\n1 2\n", "012"),
+        (",a,b,c\na,0,5,1\nb,,0,2\nc,,,0\n", "abc"),
+        (",a,b,c\na,,5,1\nb,,,2\nc,,,\n", "abc"),
+        (",a,b,c\na,-,5,1\nb,NA,-,2\n", "abc"),
+        (",b,c\na,5,1\nb,,2\n", "abc"),
+        ("3\na 5 1\nb 2\nc\n", "abc"),
+        ("a,b,c\n,5,1\n,,2\n,,\n", "abc"),
+        ("0,5,1\n,0,2\n,,0\n", "012"),
+        (",5,1\n,,2\n", "012"),
+        ("0 5 1\n0 2\n0\n", "012"),
+        ("NaN 5 1\nNaN NaN 2\nNaN NaN NaN\n", "012"),
     ],
 )
 def test_distances_in_many_forms(clustr, write, text, names):
@@ -105,6 +115,10 @@ def test_distances_in_many_forms(clustr, write, text, names):
         (",a,b,c\nb,0,5,1\na,5,0,2\nc,1,2,0\n", "one order"),
         ("1\n.1 1\n.2 .3 1\n", "similarities"),
         ("b 5\nc 1 2\n", "first item"),
+        ("a 5 1\nb 2\n", "last item"),
+        ("1 .1 .2\n1 .3\n1\n", "similarities"),
+        ("0 5 1 4\n0 2 4\n", "too few"),
+        ("0 5 1\n5 0 2\n1 NA 0\n", "line 3, column 2"),
     ],
 )
 def test_bad_distances(clustr, write, text, words):

@@ -24,7 +24,7 @@ def test_linkage_metrics(clustr, blobs, metric):
     assert summary["mst_weight"] == pytest.approx(expected[:, 2].sum())
 
 
-@pytest.mark.parametrize("method", ["tree", "tiles", "disc"])
+@pytest.mark.parametrize("method", ["tree", "tiles", "disc", "prim"])
 def test_linkage_methods(clustr, blobs, method):
     summary = clustr(f"linkage blobs.npy --method {method} --merge-ways 3")
     assert summary["method"] == method

@@ -57,6 +57,7 @@ def test_every_dialect_of_pandas(clustr, write, separator, decimal, header, name
         "id,x,y\n30,1.5,2\n10,3,4.25\n20,-5,6\n",
         '"x" "y"\n"9" 1.5 2\n"4" 3 4.25\n"7" -5 6\n',
         "x\ty\n9\t1.5\t2\n4\t3\t4.25\n7\t-5\t6\n",
+        "name,1,2\na,1.5,2\nb,3,4.25\nc,-5,6\n",
         "code,x,y\n01,1.5,2\n02,3,4.25\n10,-5,6\n",
         "Area 51\t1.5\t2\nRoute 66\t3\t4.25\nApollo 11\t-5\t6\n",
     ],
@@ -91,6 +92,15 @@ def test_one_table_in_many_forms(clustr, write, text):
         ("land,1990,2000\nPeru,15,25\nChad,45,55\n", "--header"),
         ("nm,400.5,410.5,420.5\na,1.5,2,1\nb,3.5,4,1\nc,5,6,2\n", "--header"),
         ("1,5\n2,05\n3,75\n", "--separator"),
+        ("".join(f"{i % 4},{i}\n" for i in range(9)), "--separator"),
+        ("1,5\n2\n3,25\n4,5\n", "--separator semicolon"),
+        ("site,1,2\na,1.5,2.5\nb,3.5,4\n", "--header"),
+        ("site,1,2\n" + "a,15,7\nb,35,40\n" * 4, "--header"),
+        ("0,1\n" + "15,70\n35,4\n" * 4, "--header"),
+        ("My survey\n1 1.5 2\n2 3 4.25\n", "could be a title"),
+        ("Survey, March\n9,1.5,2\n4,3,4.25\n", "could be a title"),
+        ("Survey\n1\t1.5\n2\t3\n", "could be a title"),
+        ("x\n1,1.5\n2,3\n", "could be a title"),
         ("NA,NA,1\n1,2,3\n4,5,6\n", "line 1, column 1"),
         (",,1\n1,2,3\n4,5,6\n", "line 1, column 1"),
         ("a,?,?\nb,1,2\nc,4,5\n", "line 1, column 2"),
@@ -117,6 +127,13 @@ def test_what_cannot_be_read_is_named(clustr, write, text, words):
         ("0,1\n1.5,2.5\n3.5,4.5\n", "--header no", [[0, 1], [1.5, 2.5], [3.5, 4.5]]),
         ("1901,1980\n1850,1910\n", "", [[1901, 1980], [1850, 1910]]),
         ("height\n1,5\n2,25\n", "--separator semicolon", [1.5, 2.25]),
+        ("1,5\n2\n3,25\n", "--separator semicolon", [1.5, 2, 3.25]),
+        ("1,5\n" * 8 + "2,0\n", "--separator comma", [[1, 5]] * 8 + [[2, 0]]),
+        ("x y\n1 1.5 2\n2 3 4.25\n", "--header yes", [[1.5, 2], [3, 4.25]]),
+        ("My survey\n1 1.5 2\n2 3 4.25\n", "--header no", [[1, 1.5, 2], [2, 3, 4.25]]),
+        ("My survey\n\n1 1.5 2\n2 3 4.25\n", "", [[1, 1.5, 2], [2, 3, 4.25]]),
+        ("1,2\n3.5,4.5\n", "", [[1, 2], [3.5, 4.5]]),
+        ('"x"\n"1" 1.5\n"2" 3\n', "", [1.5, 3]),
         ("1|2\n3|5\n", "--separator bar", [[1, 2], [3, 5]]),
         ("1,234\t2\n3,456\t4\n", "--decimal comma", [[1.234, 2], [3.456, 4]]),
         ("1,234\t2\n3,456,000.5\t4\n", "--decimal point", [[1234, 2], [3456000.5, 4]]),
@@ -143,6 +160,11 @@ def test_the_summary_says_what_was_left_out(clustr, write):
         "title rows passed over: 1",
         "empty rows, which get no label: 1",
     ]
+
+
+def test_a_few_pairs_that_could_be_decimals_are_pointed_out(clustr, write):
+    assert "--separator" in clustr("linkage", write("t.csv", "1,5\n2,25\n"))["notes"][0]
+    assert clustr("linkage", write("t.csv", "1,5\n2,20\n"))["notes"] == []
 
 
 def test_dropped_rows_keep_their_place(clustr, write):
