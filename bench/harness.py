@@ -10,6 +10,8 @@ from .process import Worker, WorkerError, environment
 
 # A peer gets no more turns once it takes this many times as long as another.
 HOPELESS = 1.5
+# A first run pays for fresh memory, so it gets a second unless it took longer than this.
+LONG_SECONDS = 8
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class Contest:
             for _ in range(self.rules.turns):
                 for name in list(self.workers):
                     self._give_turn(name)
+        peers = [self.outcomes[name] for name in self.case.peers if name in self.outcomes]
+        if peers and all(each.score is None for each in peers):
+            self.outcomes[OURS].fault = self.outcomes[OURS].fault or "no peer to check it"
         return self.outcomes
 
     def _threads(self, name: str) -> int:
@@ -85,7 +90,8 @@ class Contest:
         self.spent[name] += sum(times[0])
         self._judge()
         hopeless = name in self.case.peers and outcome.seconds > HOPELESS * self._time_to_beat()
-        if hopeless or name in self.case.yardsticks or self.spent[name] > self.rules.budget:
+        budget = self.rules.budget if outcome.runs > 1 else max(self.rules.budget, LONG_SECONDS)
+        if hopeless or name in self.case.yardsticks or self.spent[name] > budget:
             self._retire(name, "")
 
     def _time_to_beat(self) -> float:

@@ -29,6 +29,20 @@ def quitefastmst(data: Data, threads: int) -> Job:
     return lambda: mst_euclid(data["X"])[0]
 
 
+def quitefastmst_on_squares(data: Data, threads: int, metric: str) -> Job:
+    """For the metrics that are a squared distance, or half of one between unit rows."""
+    from quitefastmst import mst_euclid
+
+    def job() -> Any:
+        X = data["X"]
+        if metric == "sqeuclidean":
+            return mst_euclid(X)[0] ** 2
+        X = X - X.mean(axis=1, keepdims=True) if metric == "correlation" else X.astype(float)
+        return mst_euclid(X / np.linalg.norm(X, axis=1, keepdims=True))[0] ** 2 / 2
+
+    return job
+
+
 def quitefastmst_on_distinct(data: Data, threads: int) -> Job:
     """For input with so many repeated rows that it crashes otherwise."""
     from quitefastmst import mst_euclid
@@ -44,7 +58,7 @@ def fastcluster(data: Data, threads: int, metric: str = "euclidean") -> Job:
     from fastcluster import linkage, linkage_vector
 
     if metric == "precomputed":
-        return lambda: linkage(squareform(data["X"], checks=False), "single")[:, 2]
+        return fastcluster({"X": squareform(data["X"])}, threads)
     if data["X"].ndim == 1:
         return lambda: linkage(data["X"], "single", preserve_input=False)[:, 2]
     return lambda: linkage_vector(data["X"], "single", metric)[:, 2]
@@ -57,11 +71,12 @@ def scipy(data: Data, threads: int, metric: str = "euclidean") -> Job:
 
 
 def tree_weight(data: Data, heights: Any) -> float:
+    """On a logarithmic scale, so that one huge height cannot hide the others."""
     X = data["X"]
     n = len(X) if X.ndim == 2 else math.isqrt(2 * len(X)) + 1
     if len(heights) != n - 1 or np.any(np.diff(heights) < 0):
         raise ValueError("the heights are not n - 1 in rising order")
-    return math.fsum(heights)
+    return math.fsum(np.log1p(heights))
 
 
 def condensed(points: Maker, dtype: DTypeLike = np.float64) -> Maker:
@@ -77,13 +92,15 @@ def with_fill_values(X: Any) -> Any:
 def on_graph(data: Data, threads: int) -> Job:
     import clustr
 
-    return partial(lambda W: clustr.mst(W, threads=threads)["weight"], inputs.graph(data))
+    W = inputs.graph(data)
+    return lambda: clustr.mst(W, threads=threads)["weight"]
 
 
 def csgraph(data: Data, threads: int) -> Job:
     from scipy.sparse.csgraph import minimum_spanning_tree
 
-    return partial(lambda W: minimum_spanning_tree(W).data, inputs.graph(data))
+    upper = sparse.triu(inputs.graph(data), format="csr")
+    return lambda: minimum_spanning_tree(upper).data
 
 
 def with_lengths(make_graph: Maker) -> Maker:
@@ -109,6 +126,8 @@ def by_metric(name: str, make: Maker, metric: str) -> Case:
         "fastcluster": partial(fastcluster, metric=metric),
         "scipy": partial(scipy, metric=metric),
     }
+    if metric in ("sqeuclidean", "cosine", "correlation"):
+        peers["quitefastmst"] = partial(quitefastmst_on_squares, metric=metric)
     return case(f"{name}, {metric}", make, peers, metric=metric)
 
 

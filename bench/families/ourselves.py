@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .. import inputs
-from ..model import Case, Contender, Data, Family, Job, Maker, Source, at_most, equal_within
+from ..model import Case, Contender, Data, Family, Job, Maker, Source, equal_within
 from ..process import BUILD
 
 Algorithm = Callable[..., float]
@@ -110,7 +110,7 @@ def through_python(data: Data, threads: int, name: str) -> Job:
 
 def ranks_case(name: str, make: Maker, algorithm: Algorithm) -> Case:
     ours, threads = (partial(each, algorithm=algorithm) for each in (on_ranks, on_threads))
-    accept = at_most(0.05) if name.startswith("spectral") else equal_within(0)
+    accept = equal_within(0.05 if name.startswith("spectral") else 0)
     return Case(name, make, ours, {"threads": threads}, figure, accept, on_ranks=True)
 
 

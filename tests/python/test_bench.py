@@ -55,6 +55,16 @@ def test_a_result_that_differs_from_the_peers_fails_the_run(bench, saved, tmp_pa
     assert "Geometric mean" not in done.stdout
 
 
+def test_a_result_that_no_peer_checked_fails_the_run(bench, saved, tmp_path):
+    run = json.loads(saved.read_text())
+    for outcome in run["rows"][0]["outcomes"].values():
+        outcome.update(score=None, seconds=None, fault="crashed")
+    (tmp_path / "other.json").write_text(json.dumps(run))
+    done = bench(*CONDENSED, "--reuse", tmp_path / "other.json")
+    assert done.returncode == 1
+    assert "no peer to check it" in done.stdout
+
+
 def test_absent_data_is_skipped(bench):
     done = bench("linkage", "--input", "igea", "--threads", "1")
     assert done.returncode == 0
