@@ -32,7 +32,10 @@ def test_hamming_on_booleans():
 
 @pytest.mark.parametrize(
     "options",
-    [*({"method": each} for each in ("tree", "tiles", "prim", "single")), {"splits": 5, "merge_ways": 2}],
+    [
+        *({"method": each} for each in ("tree", "tiles", "prim", "single")),
+        {"splits": 5, "merge_ways": 2},
+    ],
 )
 def test_how_it_runs_does_not_change_the_bits(options):
     assert_array_equal(clustr.linkage(X, **options), clustr.linkage(X))

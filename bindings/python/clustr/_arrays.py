@@ -1,6 +1,7 @@
 """Turns what users pass into views that the library can read, copying only where it must."""
 
 import sys
+from contextlib import suppress
 from ctypes import c_int64, c_void_p
 from typing import Any
 
@@ -71,7 +72,7 @@ def is_sparse(data: object) -> bool:
     return sparse is not None and bool(sparse.issparse(data))
 
 
-def _plain_array(argument: str, data: Any) -> NDArray[Any]:
+def plain_array(argument: str, data: Any) -> NDArray[Any]:
     """np.asarray, but for the inputs that it would get wrong in silence."""
     if type(data) is np.ndarray:
         return data
@@ -82,19 +83,36 @@ def _plain_array(argument: str, data: Any) -> NDArray[Any]:
     return np.asarray(data)
 
 
+def _number(value: Any) -> float:
+    if isinstance(value, str | bytes):
+        raise ValueError("it is text")
+    return float(value)
+
+
+def _from_objects(argument: str, array: NDArray[np.object_]) -> Doubles:
+    """Such as a data frame with columns of several types."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if not any(issubclass(kind, str | bytes) for kind in set(map(type, array.flat))):
+            return array.astype(np.float64)
+    for index, value in np.ndenumerate(array):
+        try:
+            _number(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            place = f"{argument}{list(index)} is {value!r}"
+            raise NotNumbersError(f"{argument} must hold numbers, but {place}: {error}") from None
+    raise NotNumbersError(f"{argument} must hold numbers, not arrays")
+
+
 def as_reals(argument: str, data: ArrayLike) -> Reals:
     """An aligned array of float32 or float64, of any shape. Other numbers become float64."""
-    array = _plain_array(argument, data)
+    array = plain_array(argument, data)
     if array.dtype in _VALUE_TYPE_OF:
         return array if array.flags.aligned else array.copy()
     if array.dtype.kind == "c":
         raise NotNumbersError(f"Complex data not supported: {argument} must be real")
     if array.dtype.kind not in "biufO":
         raise NotNumbersError(f"{argument} must hold numbers, not {array.dtype}")
-    try:
-        return array.astype(np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise NotNumbersError(f"{argument} must hold numbers: {error}") from None
+    return _from_objects(argument, array) if array.dtype == object else array.astype(np.float64)
 
 
 def as_doubles(argument: str, data: ArrayLike) -> Doubles:
@@ -102,7 +120,7 @@ def as_doubles(argument: str, data: ArrayLike) -> Doubles:
 
 
 def as_integers(argument: str, data: ArrayLike, count: int) -> Labels:
-    array = _plain_array(argument, data)
+    array = plain_array(argument, data)
     if array.shape != (count,) or (count > 0 and array.dtype.kind not in "biu"):
         raise ValueError(
             f"{argument} must be {count} integers, but is {array.dtype} of shape {array.shape}"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Reals, matrix_of
+from ._arrays import Reals, matrix_of, plain_array
 from ._library import Sized
 from ._progress import Watcher
 
@@ -59,7 +59,7 @@ def distances_in(X: Reals) -> Distances:
 
 def distances_by(metric: Callable[[Any, Any], float], X: Any, watcher: Watcher) -> Distances:
     """Calls `metric` on pairs of the items of X. What it raises, the watcher raises in the end."""
-    items = list(np.asarray(X) if hasattr(X, "__array__") else X)
+    items = list(plain_array("X", X) if hasattr(X, "__array__") else X)
 
     def measure(watcher: Watcher, u: int, v: int) -> float:
         try:

@@ -97,7 +97,7 @@ def integer(argument: str, value: Any, least: int = -(2**63)) -> int:
     except TypeError:
         raise ValueError(f"{argument} is {value!r}; it must be an integer") from None
     if not -(2**63) <= number < 2**63:
-        raise ValueError(f"{argument} is {number}; it must fit in 64 bits")
+        raise ValueError(f"{argument} is {number}; it must fit in a signed 64-bit integer")
     if number < least:
         raise ValueError(f"{argument} is {number}; it must be at least {least}")
     return number

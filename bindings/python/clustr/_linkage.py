@@ -55,6 +55,7 @@ class MstReport(Sized):
 
 
 METHODS = Choices("CLUSTR_MST_", auto=0, tree=1, tiles=2, disc=3, prim=4)
+OTHER_LINKAGES = {"average", "centroid", "complete", "median", "ward", "weighted"}
 
 _POINTS, _OPTIONS, _REPORT = POINTER(Matrix), POINTER(MstOptions), POINTER(MstReport)
 _mst = Function("clustr_mst", [c_void_p, _POINTS, _OPTIONS, EDGES, _REPORT])
@@ -66,6 +67,13 @@ _of_part = Function(
 )
 _linkage = Function("clustr_linkage", [c_void_p, _POINTS, _OPTIONS, DOUBLES, _REPORT])
 _of_mst = Function("clustr_linkage_of_mst", [c_void_p, EDGES, c_int64, c_int64, DOUBLES])
+
+
+def _refuse_scipys_method(metric: Metric, method: str) -> None:
+    if metric == "single":
+        raise ValueError('the second argument is the metric; leave "single" out, or name it method')
+    for name in {str(metric), str(method)} & OTHER_LINKAGES:
+        raise ValueError(f"{name} linkage is not available: clustr computes single linkage")
 
 
 def _options(method: str, splits: int, merge_ways: int) -> MstOptions:
@@ -84,6 +92,11 @@ def _given_distances(context: Context, X: Any, metric: Metric) -> tuple[Distance
     elif metric not in ("euclidean", "precomputed"):
         raise ValueError(f"a 1-d or sparse X holds distances, so metric {metric!r} cannot apply")
     elif is_sparse(X):
+        if X.format == "bsr" and not X.data.all():
+            raise ValueError(
+                "X is in BSR format, whose padding cannot be told from distances of zero; "
+                "use tocsr(), and then eliminate_zeros() unless those are edges"
+            )
         return csr_of("X", X), X.shape[0]
     else:
         distances = distances_in(X)
@@ -94,6 +107,10 @@ def _view(context: Context, X: Any, metric: Metric) -> tuple[Matrix | Distances 
     """Whichever form X has, and the count of items on all ranks."""
     if callable(metric) or is_sparse(X):
         return _given_distances(context, X, metric)
+    if type(X).__name__ == "Series":
+        raise ValueError(
+            "X is a Series: use to_frame() for points, or to_numpy() for condensed distances"
+        )
     array = as_reals("X", X)
     if array.ndim == 1 or metric == "precomputed":
         return _given_distances(context, array, metric)
@@ -134,6 +151,7 @@ def linkage(
     `method` ("tree", "tiles", "prim" or "disc"), and DiSC's `splits` and `merge_ways`, change how
     long a call on points takes, never its result. SciPy's method="single" is taken as "auto".
     """
+    _refuse_scipys_method(metric, method)
     with open_context(1 if callable(metric) else threads, progress, comm) as context:
         options = _options(method, splits, merge_ways)
         view, n = _view(context, X, metric)
