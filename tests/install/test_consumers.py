@@ -43,9 +43,10 @@ def test_the_command_runs_from_the_prefix(prefix, user):
 
 @needs("mpirun")
 def test_mpi_program(user):
-    (example,) = (ROOT / "examples").rglob("*mpi*.c")
-    user(f"cc -std=c99 '{example}' -o main $(pkg-config --cflags --libs clustr-mpi) -lm")
-    assert user(f"'{ROOT}/tests/mpi/mpirun' -n 2 ./main")
+    """The example includes nothing before <clustr/mpi.h>, so that stands alone too."""
+    flags = "$(pkg-config --cflags --libs clustr-mpi)"
+    user(f"{COMPILERS['c99']} '{ROOT}/examples/mpi_kmeans.c' -o main {flags}")
+    assert user(f"'{ROOT}/tests/mpi/mpirun' -n 2 ./main") == "centres 0.5 and 100.5\n"
 
 
 @needs("cmake")

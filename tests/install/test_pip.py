@@ -1,6 +1,7 @@
 """Each way of installing the Python package gives one that holds the library and works."""
 
 import shlex
+import shutil
 import sys
 import zipfile
 
@@ -43,6 +44,7 @@ def test_wheel_is_for_this_platform_and_holds_just_the_typed_package(wheel):
     names = [name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name]
     assert "-linux_" in wheel.name
     assert "clustr/py.typed" in names
+    assert "clustr/libclustr-mpi.so.1" in names or not shutil.which("mpicc")
     assert [name for name in names if not name.startswith("clustr/")] == []
 
 

@@ -157,6 +157,20 @@ static void options_of_any_age_give_the_defaults_unless_a_field_is_unknown(void 
     for_each_algorithm(check_options);
 }
 
+static void the_fields_that_short_options_have_count(void **state)
+{
+    (void)state;
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    const clustr_matrix points = matrix_of((double[]){0, 0, 3, 4}, 2, 2);
+    unsigned char *options = new_sized(offsetof(clustr_mst_options, method), 0);
+    memcpy(options + WORD, &(int64_t){CLUSTR_CITYBLOCK}, WORD);
+    clustr_edge edge;
+    assert_ok(context, clustr_mst(context, &points, (const void *)options, &edge, NULL));
+    assert_true(edge.weight == 7);
+    free(options);
+    clustr_context_destroy(context);
+}
+
 static void views_of_any_age_give_the_same_points(void **state)
 {
     (void)state;
@@ -196,6 +210,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(options_of_any_age_give_the_defaults_unless_a_field_is_unknown),
+        cmocka_unit_test(the_fields_that_short_options_have_count),
         cmocka_unit_test(views_of_any_age_give_the_same_points),
         cmocka_unit_test(reports_are_cut_short_or_filled_up_with_zeros),
         cmocka_unit_test(a_size_that_was_never_set_is_refused),
