@@ -19,6 +19,7 @@ extern "C" {
  *
  *     clustr_kmeans_options options = CLUSTR_INIT(clustr_kmeans_options, .seed = 7);
  *
+ * A report has no fields to give: `clustr_kmeans_report report = {.size = sizeof report};`.
  * In C++ and other languages, zero the struct and set `size` to its size in bytes. */
 #define CLUSTR_INIT(type, ...) ((type){.size = sizeof(type), __VA_ARGS__})
 

@@ -1,7 +1,10 @@
 /* libclustr: exact single linkage, k-means and normalized-cut spectral clustering.
  *
- * Every call follows one pattern: the context, the input, the options (NULL for the defaults),
- * the caller's result buffers (NULL skips one) and a report (NULL skips it).
+ * clustr_linkage(), clustr_kmeans() and clustr_spectral() take points. A call with `_of_` in its
+ * name takes another form of input, and one with `_from_` makes an object that you destroy.
+ *
+ * Arguments come in one order: the context, the input, any options (NULL for the defaults), the
+ * caller's result buffers (NULL skips one) and any report (NULL skips it).
  *
  * Input is borrowed and never written. A struct with a `size` field must have it set to its own
  * size, which lets it grow in later versions; any other field left at zero takes its default.

@@ -24,8 +24,8 @@ typedef struct clustr_matrix {
     int64_t rows;
     int64_t columns;
     int64_t type;          /* CLUSTR_FLOAT64 (the default) or CLUSTR_FLOAT32 */
-    int64_t row_stride;    /* default: columns * column_stride */
-    int64_t column_stride; /* default: 1 */
+    int64_t row_stride;    /* default: columns; 1 for a column-major array */
+    int64_t column_stride; /* default: 1; any other needs a row_stride too */
 } clustr_matrix;
 
 /* Metrics, as SciPy defines them. */

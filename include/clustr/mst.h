@@ -46,10 +46,12 @@ CLUSTR_API clustr_status clustr_mst(clustr_context *context, const clustr_matrix
                                     const clustr_mst_options *options, clustr_edge *tree,
                                     clustr_mst_report *report);
 
-/* The calls below work within one process, whatever the context's communicator. */
+/* The calls below work within one process, whatever the context's communicator. Where the result
+ * may be a forest, pass a report: its `edges` says how much of `tree` was written. */
 
 /* Distances between items 0 to n - 1, from `data` or from `measure`: set one of them. No distance
- * may be negative or NaN. Zero is an edge, and infinity is none. */
+ * may be NaN or negative, but in `data` by a rounding error, which counts as zero. Zero is an edge,
+ * and infinity is none. */
 typedef struct clustr_distances {
     size_t size;
     int64_t items;

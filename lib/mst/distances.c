@@ -24,6 +24,10 @@ static clustr_status check_layout(clustr_context *context, clustr_distances *mat
         return INVALID(context, "distances->data is not aligned to its %zu-byte elements", size);
     if (matrix->column_stride == 0)
         matrix->column_stride = 1;
+    if (matrix->square && matrix->column_stride != 1 && matrix->row_stride == 0 &&
+        matrix->items > 1)
+        return INVALID(context,
+                       "distances has a column_stride but no row_stride; column-major has 1");
     const double n = (double)matrix->items;
     const double reach =
         (fabs((double)matrix->column_stride) * n + fabs((double)matrix->row_stride)) * n;
@@ -32,7 +36,7 @@ static clustr_status check_layout(clustr_context *context, clustr_distances *mat
                          "a matrix of %" PRId64 " items overflows an address at its strides",
                          matrix->items);
     if (matrix->row_stride == 0)
-        matrix->row_stride = matrix->items * matrix->column_stride;
+        matrix->row_stride = matrix->items;
     return CLUSTR_OK;
 }
 

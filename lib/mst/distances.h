@@ -1,5 +1,4 @@
-/* Trees of distances that the caller gives: as a matrix, which is never copied, or by a callback.
- */
+/* Trees of the caller's distances: in a matrix, which is never copied, or from a callback. */
 #ifndef MST_DISTANCES_H
 #define MST_DISTANCES_H
 
@@ -19,6 +18,12 @@ clustr_status clu_check_square(clustr_context *context, const clustr_distances *
 
 /* The error for a distance that is negative or NaN. */
 clustr_status clu_bad_distance(clustr_context *context, int64_t u, int64_t v, double value);
+
+/* The share of a distance, or of a typical one, that may be put down to rounding. */
+static inline double rounding_allowed(int64_t type)
+{
+    return type == CLUSTR_FLOAT32 ? 1e-4 : 1e-8;
+}
 
 static inline double element_at(const void *data, int64_t type, int64_t index)
 {

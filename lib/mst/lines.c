@@ -1,13 +1,15 @@
 #include "mst/lines.h"
 
+#include "base/random.h"
 #include "exec/parallel.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Values that are not adjacent are copied so many at a time. */
 enum {
-    GATHERED_VALUES = 512
+    /* Values that are not adjacent are copied so many at a time. */
+    GATHERED_VALUES = 512,
+    TYPICAL_SAMPLES = 64
 };
 
 /* The distances from an item to the others in [begin, end), at data[start + other * step]. */
@@ -36,8 +38,25 @@ static double value_at(const clustr_distances *matrix, struct line line, int64_t
 double clu_stored_distance(const clustr_distances *matrix, int32_t a, int32_t b)
 {
     const struct line line = line_of(matrix, MIN(a, b));
-    return MAX(a, b) < line.end ? value_at(matrix, line, MAX(a, b))
-                                : value_at(matrix, line_of(matrix, MAX(a, b)), MIN(a, b));
+    const double value = MAX(a, b) < line.end
+                             ? value_at(matrix, line, MAX(a, b))
+                             : value_at(matrix, line_of(matrix, MAX(a, b)), MIN(a, b));
+    return MAX(value, 0);
+}
+
+double clu_typical_distance(const clustr_distances *matrix)
+{
+    struct keyed samples[2 * TYPICAL_SAMPLES] = {0};
+    int64_t count = 0;
+    for (uint64_t i = 0; i < TYPICAL_SAMPLES; i++) {
+        const int32_t a = (int32_t)random_below(0, i, matrix->items);
+        const int32_t b = (int32_t)random_below(1, i, matrix->items);
+        const double value = a == b ? 0 : clu_stored_distance(matrix, a, b);
+        if (value > 0 && value < INFINITY)
+            samples[count++].key = double_to_ordered(value);
+    }
+    clu_sort(samples, samples + TYPICAL_SAMPLES, count);
+    return ordered_to_double(samples[count / 4].key);
 }
 
 /* The kernel's arrays are as wide as the matrix's values. */
@@ -73,6 +92,7 @@ clustr_status clu_lines_create(clustr_context *context, const clustr_distances *
 {
     const int64_t bytes = round_up(matrix->items, LINE_PADDING) * width_of(matrix->type);
     *lines = (struct lines){matrix, .kernels = line_kernels(context->max_isa, matrix->type)};
+    const double least_allowed = -rounding_allowed(matrix->type) * clu_typical_distance(matrix);
     char *components;
     ALLOCATE_ZEROS(context, components, bytes);
     lines->components = components;
@@ -81,7 +101,8 @@ clustr_status clu_lines_create(clustr_context *context, const clustr_distances *
         char *arrays;
         ALLOCATE_ZEROS(context, arrays, 2 * bytes);
         struct nearest *nearest = &lines->readers[worker].nearest;
-        *nearest = (struct nearest){components, arrays, .outsiders = arrays + bytes};
+        *nearest =
+            (struct nearest){components, arrays, arrays + bytes, .least_allowed = least_allowed};
         ALLOCATE(context, nearest->light, matrix->items);
     }
     return CLUSTR_OK;
@@ -161,7 +182,7 @@ clustr_status clu_lines_check(clustr_context *context, const struct lines *lines
         const struct line line = line_of(matrix, item);
         TRY(clu_heartbeat(context));
         for (int32_t other = line.begin; other < line.end; other++)
-            if (!(value_at(matrix, line, other) >= 0))
+            if (!(value_at(matrix, line, other) >= lines->readers[0].nearest.least_allowed))
                 return clu_bad_distance(context, MIN(item, other), MAX(item, other),
                                         value_at(matrix, line, other));
     }

@@ -34,10 +34,13 @@ const struct nearest *clu_read_line(struct lines *lines, int64_t worker, int32_t
 /* Lowers each component's entry in `lightest` to the edges that the worker has for its items. */
 void clu_lines_offer(const struct lines *lines, int64_t worker, struct keyed *lightest);
 
-/* Fails if a value that was read is negative or NaN. */
+/* Fails if a value that was read is NaN, or negative by more than rounding. */
 clustr_status clu_lines_check(clustr_context *context, const struct lines *lines);
 
-/* Between two different items. */
+/* The lower quartile of a sample, so that huge values that stand for "no edge" do not count. */
+double clu_typical_distance(const clustr_distances *matrix);
+
+/* Between two different items, and never below zero. */
 double clu_stored_distance(const clustr_distances *matrix, int32_t a, int32_t b);
 
 #endif

@@ -1,15 +1,14 @@
 /* Whether a square matrix is one of distances. */
 #include "mst/distances.h"
 
-#include "base/random.h"
 #include "exec/parallel.h"
+#include "mst/lines.h"
 
 #include <math.h>
 
 enum {
     /* The halves are compared in squares of this side, so that columns are read from the cache. */
-    SQUARE = 32,
-    SAMPLES = 256
+    SQUARE = 32
 };
 
 struct pair {
@@ -28,30 +27,14 @@ static double square_at(const clustr_distances *matrix, int64_t row, int64_t col
                       row * matrix->row_stride + column * matrix->column_stride);
 }
 
-/* The lower quartile of a sample, so that huge values that stand for "no edge" do not count. */
-static double typical_distance(const clustr_distances *matrix)
-{
-    struct keyed samples[2 * SAMPLES] = {0};
-    int64_t count = 0;
-    for (uint64_t i = 0; i < SAMPLES; i++) {
-        const int64_t row = random_below(0, i, matrix->items);
-        const int64_t column = random_below(1, i, matrix->items);
-        const double value = square_at(matrix, row, column);
-        if (row != column && value > 0 && value < INFINITY)
-            samples[count++].key = double_to_ordered(value);
-    }
-    clu_sort(samples, samples + SAMPLES, count);
-    return ordered_to_double(samples[count / 4].key);
-}
-
 /* Distances that come from dot products are wrong in their squares, by an amount that depends on
  * the data's size rather than on the pair. So squares are compared, and to at least a typical one.
  */
 static bool within_rounding(const struct inspection *inspection, double a, double b)
 {
-    const double tolerance = inspection->matrix.type == CLUSTR_FLOAT32 ? 1e-4 : 1e-8;
     const double size = fmax(inspection->typical, fmax(fabs(a), fabs(b)));
-    return fabs(a - b) / size * (fabs(a) / size + fabs(b) / size) <= tolerance;
+    return fabs(a - b) / size * (fabs(a) / size + fabs(b) / size) <=
+           rounding_allowed(inspection->matrix.type);
 }
 
 static bool halves_agree(const struct inspection *inspection, int64_t row, int64_t begin,
@@ -99,7 +82,7 @@ static clustr_status name_flaw(clustr_context *context, const clustr_distances *
 
 clustr_status clu_check_square(clustr_context *context, const clustr_distances *matrix)
 {
-    struct inspection inspection = {*matrix, typical_distance(matrix), NULL};
+    struct inspection inspection = {*matrix, clu_typical_distance(matrix), NULL};
     const int64_t bands = divide_up(matrix->items, SQUARE);
     ALLOCATE(context, inspection.flaws, bands);
     TRY(clu_parallel(context, matrix->items, SQUARE, inspect_band, &inspection));

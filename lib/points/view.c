@@ -32,16 +32,17 @@ static clustr_status check_layout(clustr_context *context, const char *name, str
         return INVALID(context, "%s->data is not aligned to its %zu-byte elements", name, element);
     if (view->column_stride == 0)
         view->column_stride = 1;
-    const double row_reach = fabs((double)view->column_stride) * (double)view->d;
-    const double reach =
-        row_reach +
-        (view->row_stride ? fabs((double)view->row_stride) : row_reach) * (double)view->n;
+    if (view->column_stride != 1 && view->row_stride == 0 && view->n > 1)
+        return INVALID(context, "%s has a column_stride but no row_stride; column-major has 1",
+                       name);
+    if (view->row_stride == 0)
+        view->row_stride = view->d;
+    const double reach = fabs((double)view->column_stride) * (double)view->d +
+                         fabs((double)view->row_stride) * (double)view->n;
     if (reach * (double)element >= 0x1p62)
         return TOO_LARGE(context,
                          "the strides of %s, %" PRId64 " and %" PRId64 ", overflow an address",
                          name, view->row_stride, view->column_stride);
-    if (view->row_stride == 0)
-        view->row_stride = view->d * view->column_stride;
     return CLUSTR_OK;
 }
 
@@ -84,8 +85,7 @@ clustr_status clu_view_import(clustr_context *context, const char *name,
     return place_among_ranks(context, name, view);
 }
 
-/* Short rows that lie back to back are scanned several at a time, as one row of about this width.
- */
+/* Short rows that lie back to back are scanned several at a time, as one row about this wide. */
 enum {
     SCAN_WIDTH = 64
 };

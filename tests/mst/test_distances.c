@@ -187,6 +187,17 @@ static void zero_is_an_edge(void **state)
     assert_same_edges(tree, expected, 2);
 }
 
+static void rounding_below_zero_is_zero(void **state)
+{
+    const clustr_edge expected[] = {{0, 1, 0}, {0, 2, 0}, {2, 3, 1}};
+    double condensed[] = {-1e-16, 0, 2, -3e-16, 2, 1};
+    const clustr_distances matrix = CLUSTR_INIT(clustr_distances, .items = 4, .data = condensed);
+    assert_forest(*state, matrix, expected, 3);
+    condensed[3] = -1e-6;
+    assert_fails(*state, clustr_mst_of_distances(*state, &matrix, NULL, NULL), CLUSTR_INVALID,
+                 "between 1 and 2 is negative");
+}
+
 static void condensed_indices_pass_32_bits(void **state)
 {
     (void)state;
@@ -224,6 +235,10 @@ static void flawed_matrices_are_named(void **state)
     assert_refused(*state, matrix, "from 1 to itself");
     assert_refused(*state, CLUSTR_INIT(clustr_distances, .items = 3, .data = (double[]){1, NAN, 2}),
                    "between 0 and 2 is NaN");
+    assert_refused(
+        *state,
+        CLUSTR_INIT(clustr_distances, .items = 3, .data = square, .square = 1, .column_stride = 3),
+        "no row_stride");
     assert_refused(*state, CLUSTR_INIT(clustr_distances, .items = 3), "NULL");
     assert_refused(*state, CLUSTR_INIT(clustr_distances, .data = square), "items is 0");
     assert_refused(*state,
@@ -266,6 +281,7 @@ int main(void)
         cmocka_unit_test(matrices_of_points_agree_with_prim),
         cmocka_unit_test(a_misleading_sample_changes_nothing),
         cmocka_unit_test(zero_is_an_edge),
+        cmocka_unit_test(rounding_below_zero_is_zero),
         cmocka_unit_test(condensed_indices_pass_32_bits),
         cmocka_unit_test(flawed_matrices_are_named),
         cmocka_unit_test(faults_leave_a_usable_context),

@@ -253,6 +253,7 @@ static void bad_arguments_are_named(void **state)
         {{sizeof(clustr_matrix), rows, 2, 2, .row_stride = INT64_MIN},
          CLUSTR_TOO_LARGE,
          "overflow"},
+        {{sizeof(clustr_matrix), rows, 2, 2, .column_stride = 2}, CLUSTR_INVALID, "no row_stride"},
         {{sizeof(clustr_matrix), rows, 2, 2, .type = 9}, CLUSTR_INVALID, "type is 9"},
         {{sizeof(clustr_matrix), (const char *)rows + 1, 1, 2, .type = 0},
          CLUSTR_INVALID,

@@ -22,7 +22,7 @@ INLINE void enter_vector(struct reading *reading, int32_t first, vreal value)
 {
     struct nearest *nearest = &reading->nearest;
     const vint inside = load_ints((const lane_int *)nearest->components + first) == reading->home;
-    reading->good &= (vint)(value >= 0);
+    reading->good &= (vint)(value >= (real)nearest->least_allowed);
     value = maximum(value, (vreal)(inside & (vint)splat(INFINITY)));
     reading->least_at = if_less_int(value, reading->least, splat_int(first), reading->least_at);
     reading->least = minimum(reading->least, value);

@@ -16,6 +16,7 @@ enum {
 struct nearest {
     const void *components;
     void *weights, *outsiders;
+    double least_allowed; /* values from here to zero count as zero */
     /* Outsiders that are nearer than the bar are appended to this list. */
     double bar;
     int32_t *light;
@@ -24,7 +25,7 @@ struct nearest {
 
 struct line_kernels {
     /* Enters the distances from `item` to `count` items from `first` on, for both ends. Returns
-     * false, and leaves nothing of use, if one is negative or NaN. */
+     * false, and leaves nothing of use, if one is NaN or less than allowed. */
     bool (*enter)(struct nearest *nearest, int32_t item, int32_t first, int32_t count,
                   const void *values);
 };
