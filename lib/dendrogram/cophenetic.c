@@ -64,7 +64,7 @@ static void fill_row(const struct cophenetic *self, struct span stretch, struct 
     for (int64_t other = first; other < self->merges.n; other++) {
         const double merge = outlook.merges[other], height = outlook.heights[other];
         const double inner = merge < 0 ? left_height : right_height;
-        row[other - first] = (merge < left) | (merge > right) ? height : inner;
+        row[other - first] = ((merge < left) | (merge > right)) ? height : inner;
     }
     for (int64_t i = 0; i < count; i++)
         if (self->order[stretch.begin + i] >= first)

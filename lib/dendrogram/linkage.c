@@ -133,6 +133,7 @@ static clustr_status link_tree(clustr_context *context, const clustr_edge *tree,
     ALLOCATE(context, forest.edges, count);
     bool sorted = true;
     for (int64_t i = 0; i < count; i++) {
+        TRY(heartbeat_at(context, i));
         const clustr_edge edge = tree[i];
         if (MIN(edge.u, edge.v) < 0 || MAX(edge.u, edge.v) >= n || !(edge.weight >= 0))
             return INVALID(context,

@@ -6,7 +6,6 @@
 #include <locale.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 enum {
     NUMBER_CAPACITY = 32
@@ -37,7 +36,8 @@ static void put_text(struct writer *writer, const char *text)
 static void put_name(struct writer *writer, int64_t item)
 {
     char number[NUMBER_CAPACITY];
-    (void)snprintf(number, sizeof number, "%" PRId64, item);
+    if (!writer->names)
+        (void)snprintf(number, sizeof number, "%" PRId64, item);
     const char *name = writer->names ? writer->names[item] : number;
     const char *plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-";
     if (*name && name[strspn(name, plain)] == '\0') {
@@ -53,14 +53,14 @@ static void put_name(struct writer *writer, int64_t item)
     put(writer, '\'');
 }
 
-/* Fifteen digits where they read back exactly, as they do for most lengths that people type. */
+/* Seventeen digits read back exactly. So do fifteen for a length with up to six before the point
+ * and nine after, as people type them. */
 static void put_length(struct writer *writer, double length)
 {
     char number[NUMBER_CAPACITY];
+    const bool typed = fabs(length) < 1e6 && nearbyint(length * 1e9) / 1e9 == length;
     const locale_t hosts = uselocale(writer->plain);
-    (void)snprintf(number, sizeof number, "%.15g", length);
-    if (strtod(number, NULL) != length)
-        (void)snprintf(number, sizeof number, "%.17g", length);
+    (void)snprintf(number, sizeof number, "%.*g", typed ? 15 : 17, length);
     uselocale(hosts);
     put(writer, ':');
     put_text(writer, number);

@@ -73,8 +73,7 @@ static clustr_status find_tree(clustr_context *context, const clustr_distances *
     TRY(distances.data ? clu_sweep_matrix(context, &distances, &forest)
                        : clu_span_callback(context, &distances, &forest));
     TRY(clu_parallel_sort(context, forest.edges, forest.count));
-    clu_export_forest(&forest, NULL, tree, report);
-    return CLUSTR_OK;
+    return clu_export_forest(context, &forest, NULL, tree, report);
 }
 
 clustr_status clustr_mst_of_distances(clustr_context *context, const clustr_distances *distances,

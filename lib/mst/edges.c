@@ -31,19 +31,22 @@ clustr_status clu_kruskal(clustr_context *context, struct forest *forest, int64_
     return CLUSTR_OK;
 }
 
-void clu_export_forest(const struct forest *forest, const int64_t *ids, clustr_edge *tree,
-                       clustr_mst_report *report)
+clustr_status clu_export_forest(clustr_context *context, const struct forest *forest,
+                                const int64_t *ids, clustr_edge *tree, clustr_mst_report *report)
 {
-    for (int64_t i = 0; tree && i < forest->count; i++) {
-        const int32_t u = edge_u(forest->edges[i]);
-        const int32_t v = edge_v(forest->edges[i]);
-        tree[i] = (clustr_edge){ids ? ids[u] : u, ids ? ids[v] : v, edge_weight(forest->edges[i])};
-    }
     clustr_mst_report ours = {.edges = forest->count,
                               .method = forest->method,
                               .splits = forest->splits,
                               .distances = forest->distances};
-    for (int64_t i = 0; report && i < forest->count; i++)
-        ours.weight += edge_weight(forest->edges[i]);
+    for (int64_t i = 0; (tree || report) && i < forest->count; i++) {
+        TRY(heartbeat_at(context, i));
+        const int32_t u = edge_u(forest->edges[i]);
+        const int32_t v = edge_v(forest->edges[i]);
+        const double weight = edge_weight(forest->edges[i]);
+        if (tree)
+            tree[i] = (clustr_edge){ids ? ids[u] : u, ids ? ids[v] : v, weight};
+        ours.weight += weight;
+    }
     clu_export(report, &ours, sizeof ours);
+    return CLUSTR_OK;
 }

@@ -46,7 +46,7 @@ clustr_status clu_kruskal(clustr_context *context, struct forest *forest, int64_
 
 /* Gives the caller a sorted forest and its report; either may be NULL. Item i is reported as
  * ids[i], which must rise, or as i if `ids` is NULL. */
-void clu_export_forest(const struct forest *forest, const int64_t *ids, clustr_edge *tree,
-                       clustr_mst_report *report);
+clustr_status clu_export_forest(clustr_context *context, const struct forest *forest,
+                                const int64_t *ids, clustr_edge *tree, clustr_mst_report *report);
 
 #endif

@@ -82,8 +82,7 @@ clustr_status clu_mst_of_matrix(clustr_context *context, const clustr_matrix *po
     TRY(clu_check_report(&context->error, report));
     TRY(clu_view_import(context, "points", points, &view));
     TRY(clu_mst(context, &view, options, forest));
-    clu_export_forest(forest, NULL, tree, report);
-    return CLUSTR_OK;
+    return clu_export_forest(context, forest, NULL, tree, report);
 }
 
 clustr_status clustr_mst(clustr_context *context, const clustr_matrix *points,

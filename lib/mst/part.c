@@ -45,8 +45,10 @@ static clustr_status combine_sides(clustr_context *context, const struct part *p
     int32_t *ids;
     ALLOCATE(context, rows, part->n * d);
     ALLOCATE(context, ids, part->n);
+    TRY(clu_touch(context, rows, part->n * d * (int64_t)sizeof *rows));
     int64_t next[2] = {0, sides[0].n};
     for (int32_t i = 0; i < part->n; i++) {
+        TRY(heartbeat_at(context, i));
         if (i > 0 && by_id[i].key == by_id[i - 1].key)
             return INVALID(context, "two rows have the id %" PRId64, by_id[i].key);
         const int side = by_id[i].value >= sides[0].n;
@@ -92,8 +94,7 @@ static clustr_status solve_part(clustr_context *context, const clustr_matrix *co
         TRY(clu_solve(context, &cloud, method, &forest));
         TRY(clu_parallel_sort(context, forest.edges, forest.count));
     }
-    clu_export_forest(&forest, ids, tree, report);
-    return CLUSTR_OK;
+    return clu_export_forest(context, &forest, ids, tree, report);
 }
 
 clustr_status clustr_mst_of_part(clustr_context *context, const clustr_matrix *points,

@@ -34,8 +34,7 @@ static clustr_status span_edges(clustr_context *context, const clustr_edge *edge
     }
     clu_id_map_close(context, &map);
     TRY(clu_kruskal(context, &forest, map.count));
-    clu_export_forest(&forest, map.ids, tree, report);
-    return CLUSTR_OK;
+    return clu_export_forest(context, &forest, map.ids, tree, report);
 }
 
 clustr_status clustr_mst_of_edges(clustr_context *context, const clustr_edge *edges, int64_t count,
@@ -57,12 +56,13 @@ static clustr_status span_matrix(clustr_context *context, const clustr_csr *dist
     struct forest forest = {0};
     ALLOCATE(context, forest.edges, graph.offsets[graph.n]);
     for (int32_t row = 0; row < graph.n; row++)
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++)
+        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++) {
+            TRY(heartbeat_at(context, entry));
             if (graph.columns[entry] > row)
                 add_edge(&forest, row, graph.columns[entry], weight_at(&graph, entry));
+        }
     TRY(clu_kruskal(context, &forest, graph.n));
-    clu_export_forest(&forest, NULL, tree, report);
-    return CLUSTR_OK;
+    return clu_export_forest(context, &forest, NULL, tree, report);
 }
 
 clustr_status clustr_mst_of_csr(clustr_context *context, const clustr_csr *distances,

@@ -16,20 +16,23 @@ struct planting {
     double *rows, *boxes;
 };
 
-static void mark_leaves(const struct planting *planting)
+static clustr_status mark_leaves(clustr_context *context, const struct planting *planting)
 {
     struct kd_node *nodes = planting->tree->nodes;
     int32_t *starts = planting->tree->order; /* not yet in use */
     int64_t leaves = 0;
     for (int32_t place = 0; place < planting->cloud->n; place++) {
+        TRY(heartbeat_at(context, place));
         starts[leaves] = place;
         leaves += place == 0 || planting->places[place].cut != NO_CUT;
     }
     for (int64_t leaf = 0; leaf < leaves; leaf++) {
+        TRY(heartbeat_at(context, leaf));
         const int32_t end = leaf + 1 < leaves ? starts[leaf + 1] : (int32_t)planting->cloud->n;
         const int32_t index = (int32_t)(2 * leaf);
         nodes[index] = (struct kd_node){starts[leaf], end, index, index, .component = MIXED};
     }
+    return CLUSTR_OK;
 }
 
 static void fill_leaves(void *argument, struct span span)
@@ -94,13 +97,14 @@ static void close_node(const struct planting *planting, int32_t index)
 
 /* The tree is the Cartesian tree of the cuts by depth. The stack holds the nodes that still await
  * their right child. */
-static void join_leaves(const struct planting *planting)
+static clustr_status join_leaves(clustr_context *context, const struct planting *planting)
 {
     struct kd_tree *tree = planting->tree;
     int32_t stack[MAX_TREE_DEPTH];
     int pending = 0;
     int64_t closed = 0;
     for (int32_t next = 1;; next += 2) {
+        TRY(heartbeat_at(context, next - 1));
         const bool last = next == 2 * tree->leaves - 1;
         int32_t subtree = next - 1;
         while (pending > 0 &&
@@ -111,7 +115,7 @@ static void join_leaves(const struct planting *planting)
         }
         if (last) {
             tree->walk.root = subtree;
-            return;
+            return CLUSTR_OK;
         }
         tree->nodes[next].children[0] = subtree;
         stack[pending++] = next;
@@ -124,6 +128,7 @@ clustr_status clu_kd_tree(clustr_context *context, const struct cloud *cloud, do
     const int64_t d = cloud->d;
     struct kd_place *places;
     ALLOCATE(context, places, cloud->n);
+    TRY(clu_touch(context, places, cloud->n * (int64_t)sizeof *places));
     TRY(clu_kd_order(context, cloud, places));
     tree->leaves = 1;
     for (int64_t place = 1; place < cloud->n; place++)
@@ -144,9 +149,9 @@ clustr_status clu_kd_tree(clustr_context *context, const struct cloud *cloud, do
                                .nodes = tree->nodes,
                                .boxes = planting.boxes,
                                .start = -1};
-    mark_leaves(&planting);
+    TRY(mark_leaves(context, &planting));
     TRY(clu_parallel(context, tree->leaves, grain_for(LEAF_POINTS * d), fill_leaves, &planting));
-    join_leaves(&planting);
+    TRY(join_leaves(context, &planting));
     clu_free(context, places);
     return CLUSTR_OK;
 }

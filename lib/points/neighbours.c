@@ -91,6 +91,8 @@ static clustr_status search_cloud(clustr_context *context, const struct cloud *c
     ALLOCATE(context, search.singletons, cloud->n);
     for (int32_t point = 0; point < cloud->n; point++)
         search.singletons[point] = point;
+    TRY(clu_touch(context, table.neighbours, cloud->n * table.t * (int64_t)sizeof(int32_t)));
+    TRY(clu_touch(context, table.distances, cloud->n * table.t * (int64_t)sizeof(double)));
     TRY(finder->set_components(context, finder, search.singletons));
     return clu_parallel(context, cloud->n, grain_for(table.t * (cloud->d + 8)), fill_table,
                         &search);

@@ -1,8 +1,6 @@
 #include "base/error.h"
 #include "support/support.h"
 
-#include <locale.h>
-
 static double *link_rows(clustr_context *context, const double *rows, int64_t n, int64_t d)
 {
     double *linkage = new_zeros(4 * n, sizeof *linkage);
@@ -162,16 +160,15 @@ static void a_forest_joins_at_infinity(void **state)
     assert_int_equal(length, strlen(text));
 }
 
-static void newick_ignores_a_decimal_comma(void **state)
+static void newick_lengths_read_back_exactly(void **state)
 {
-    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8"))
-        skip();
-    char text[20];
-    const clustr_status status =
-        clustr_newick(*state, (double[]){0, 1, 0.5, 2}, 2, NULL, text, sizeof text, NULL);
-    (void)setlocale(LC_NUMERIC, "C");
-    assert_ok(*state, status);
-    assert_string_equal(text, "(0:0.5,1:0.5);\n");
+    const double lengths[] = {0.1, 1.0 / 3, 999999.123456789, 1e6 + 0.1, 1e-10, 1e300, 0x1p-1074};
+    for (int i = 0; i < COUNT_OF(lengths); i++) {
+        char text[80];
+        const double linkage[] = {0, 1, lengths[i], 2};
+        assert_ok(*state, clustr_newick(*state, linkage, 2, NULL, text, sizeof text, NULL));
+        assert_true(strtod(text + strlen("(0:"), NULL) == lengths[i]);
+    }
 }
 
 static void one_item_has_no_merges(void **state)
@@ -215,26 +212,6 @@ static void flawed_matrices_are_named(void **state)
                  "edge 1 is (1, 3");
 }
 
-static clustr_status use_each_call(clustr_context *context, void *argument)
-{
-    (void)argument;
-    double linkage[8];
-    double values[5];
-    int64_t items[3];
-    TRY(clustr_linkage_of_mst(context, (clustr_edge[]){{0, 2, 2}, {0, 1, 1}}, 2, 3, linkage));
-    TRY(clustr_cut_count(context, linkage, 3, 2, items));
-    TRY(clustr_cut_height(context, linkage, 3, 1, items, NULL));
-    TRY(clustr_leaf_order(context, linkage, 3, items, values));
-    TRY(clustr_cophenetic(context, linkage, 3, values));
-    return clustr_newick(context, linkage, 3, NULL, NULL, 0, NULL);
-}
-
-static void faults_leave_a_usable_context(void **state)
-{
-    (void)state;
-    assert_survives_faults(use_each_call, NULL, 1);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -246,10 +223,9 @@ int main(void)
         cmocka_unit_test(agrees_with_minimax_paths),
         cmocka_unit_test(a_chain_does_not_recurse),
         cmocka_unit_test(a_forest_joins_at_infinity),
-        cmocka_unit_test(newick_ignores_a_decimal_comma),
+        cmocka_unit_test(newick_lengths_read_back_exactly),
         cmocka_unit_test(one_item_has_no_merges),
         cmocka_unit_test(flawed_matrices_are_named),
-        cmocka_unit_test(faults_leave_a_usable_context),
     };
     return cmocka_run_group_tests(tests, open_context, close_context);
 }

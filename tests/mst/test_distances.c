@@ -269,7 +269,7 @@ static clustr_status use_each_form(clustr_context *context, void *argument)
 static void faults_leave_a_usable_context(void **state)
 {
     (void)state;
-    struct table table = {random_table(2, 140), 140, 0};
+    struct table table = {random_table(3, 270), 270, 0};
     assert_survives_faults(use_each_form, &table, 2);
     free(table.values);
 }
