@@ -1,50 +1,95 @@
-"""Spectral clustering of a connected graph. Each job returns labels, scored by their NCut."""
+"""Spectral clustering of a connected graph, or of points. Each job returns labels, scored by their
+NCut. An input has a sparse graph, dense affinities under the key W, or points under X."""
 
+import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
+from scipy.sparse import linalg
 
 from .. import inputs
-from ..model import Case, Contender, Data, Family, Job, Maker
+from ..model import Case, Contender, Data, Family, Job, Maker, Source
 
 # Slower peers may find lower cuts, so they get longer here than in other families.
 PATIENCE = 2
+NEIGHBOURS = 10
 
 
-def ours(data: Data, threads: int, k: int) -> Job:
+def given(data: Data) -> Any:
+    return inputs.graph(data) if "indptr" in data else next(iter(data.values()))
+
+
+def graph_of(data: Data, threads: int) -> Job:
+    """For points, the job makes scikit-learn's neighbour graph."""
+    if "X" not in data:
+        W = given(data)
+        return lambda: W
+
+    from sklearn.neighbors import kneighbors_graph
+
+    def job() -> Any:
+        directed = kneighbors_graph(data["X"], NEIGHBOURS, n_jobs=jobs_for(data, threads))
+        return directed + directed.T
+
+    return job
+
+
+def jobs_for(data: Data, threads: int) -> int:
+    """scikit-learn takes longer to start its threads than to search a few points."""
+    return threads if len(data["X"]) > 10_000 else 1
+
+
+def ours(data: Data, threads: int, k: int, regularize: bool = False) -> Job:
     import clustr
 
-    W = inputs.graph(data)
-    model = clustr.SpectralClustering(k, affinity="precomputed", threads=threads)
-    return lambda: model.fit(W).labels_
+    X, affinity = given(data), "nearest_neighbors" if "X" in data else "precomputed"
+    model = clustr.SpectralClustering(k, affinity=affinity, regularize=regularize, threads=threads)
+    return lambda: model.fit(X).labels_
 
 
 def scikit_learn(data: Data, threads: int, k: int, solver: str) -> Job:
-    from sklearn.cluster import spectral_clustering
+    from sklearn.cluster import SpectralClustering, spectral_clustering
 
     if solver == "amg":
         import pyamg  # noqa: F401  (or scikit-learn would import it on the clock)
 
     options = {"eigen_solver": solver, "assign_labels": "cluster_qr", "random_state": 0}
-    return partial(spectral_clustering, inputs.graph(data), n_clusters=k, **options)
+    if "X" not in data:
+        return partial(spectral_clustering, given(data), n_clusters=k, **options)
+    model = SpectralClustering(
+        k, affinity="nearest_neighbors", n_jobs=jobs_for(data, threads), **options
+    )
+    return partial(model.fit_predict, data["X"])
 
 
-def eigsh(data: Data, threads: int, k: int) -> Job:
-    """Lanczos on the normalised affinities, to about our accuracy, and then k-means."""
-    from scipy.sparse.linalg import eigsh
+def lanczos(W: Any, k: int, start: Any, regularize: bool = False) -> tuple[Any, Any]:
+    """The eigenvalues and the embedding, to about our accuracy."""
+    degrees = W @ np.ones(W.shape[0], W.dtype)
+    scale = 1 / np.sqrt(degrees + regularize * degrees.mean())
+    operator = linalg.LinearOperator(W.shape, lambda x: scale * (W @ (scale * x)), dtype=W.dtype)
+    values, vectors = linalg.eigsh(operator, k, which="LA", tol=1e-5, v0=start.astype(W.dtype))
+    return 1 - values, vectors * scale[:, None]
+
+
+def start_for(data: Data) -> Any:
+    return np.random.default_rng(0).normal(size=given(data).shape[0])
+
+
+def eigsh(data: Data, threads: int, k: int, regularize: bool = False) -> Job:
+    """Lanczos on the normalised affinities, and then k-means."""
     from sklearn.cluster import KMeans
 
-    W = inputs.graph(data)
-    start = np.random.default_rng(0).normal(size=W.shape[0])
+    graph, start = graph_of(data, threads), start_for(data)
 
     def job() -> Any:
-        scale = 1 / np.sqrt(W @ np.ones(W.shape[0]))
-        operator = sparse.linalg.LinearOperator(W.shape, lambda x: scale * (W @ (scale * x)))
-        vectors = eigsh(operator, k, which="LA", tol=1e-5, v0=start)[1]
-        return KMeans(k, random_state=0).fit(vectors * scale[:, None]).labels_
+        rows = lanczos(graph(), k, start, regularize)[1]
+        if regularize:
+            rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        return KMeans(k, random_state=0).fit(rows).labels_
 
     return job
 
@@ -66,11 +111,11 @@ PEERS: dict[str, Callable[..., Job]] = {
 
 
 def ncut(data: Data, labels: Any, k: int) -> float:
-    W = inputs.graph(data)
+    W = graph_of(data, 1)()
     if len(labels) != W.shape[0] or set(np.unique(labels)) != set(range(k)):
         raise ValueError(f"the labels do not make {k} clusters")
     members = sparse.csr_matrix((np.ones(len(labels)), (np.arange(len(labels)), labels)))
-    between = (members.T @ (W @ members)).toarray()
+    between = sparse.csr_matrix(members.T @ (W @ members)).toarray()
     return float(np.sum(1 - between.diagonal() / between.sum(axis=1)))
 
 
@@ -79,33 +124,108 @@ def any_cut(score: float, best: float) -> bool:
     return True
 
 
-def case(name: str, make: Maker, k: int, favourite: str) -> Case:
+def case(name: str, make: Maker, k: int, favourite: str, by_metis: bool = True) -> Case:
     names = sorted(PEERS, key=lambda name: name != favourite)
     peers: dict[str, Contender] = {name: partial(PEERS[name], k=k) for name in names}
-    yardsticks: dict[str, Contender] = {"METIS": partial(metis, k=k)}
+    yardsticks: dict[str, Contender] = {"METIS": partial(metis, k=k)} if by_metis else {}
     score = partial(ncut, k=k)
     return Case(f"{name}, k={k}", make, partial(ours, k=k), peers, score, any_cut, yardsticks)
 
 
-REAL = [
-    ("karate", 2, "eigsh"),
-    ("football", 12, "eigsh"),
-    ("cora", 7, "eigsh"),
-    ("powergrid", 2, "arpack"),
-    ("internet", 2, "eigsh"),
-    ("blogcatalog3", 2, "eigsh"),
-    ("4elt", 16, "arpack"),
-    ("malta-roads", 16, "arpack"),
-    ("ca-condmat", 16, "eigsh"),
-    ("wave", 16, "amg"),
-]
+def real(name: str, k: int, favourite: str) -> Case:
+    return case(name, inputs.real_graph(name), k, favourite)
 
-CASES = [
-    *(case(name, inputs.real_graph(name), k, favourite) for name, k, favourite in REAL),
+
+def regularised(name: str, k: int) -> Case:
+    """Its cut is shown, but is not what it minimises."""
+    us, them = (partial(contender, k=k, regularize=True) for contender in (ours, eigsh))
+    make, score = inputs.real_graph(name), partial(ncut, k=k)
+    return Case(f"{name}, regularised, k={k}", make, us, {"eigsh": them}, score, any_cut)
+
+
+def mixture(n: int, d: int, k: int, dtype: DTypeLike = np.float64) -> Maker:
+    """Of k clusters that overlap enough for their neighbour graph to be connected."""
+    return inputs.clustered(n, d, k, 9 * math.sqrt(d / 2), dtype)
+
+
+def gaussian_kernel(points: Maker, dtype: DTypeLike, order: Literal["C", "F"]) -> Maker:
+    def make(source: Source) -> Data:
+        from sklearn.metrics.pairwise import rbf_kernel
+
+        X = points(source)["X"]
+        return {"W": rbf_kernel(X, gamma=4 / X.var(axis=0).sum()).astype(dtype, order)}
+
+    return make
+
+
+form = partial(case, by_metis=False)
+
+GRAPHS = [
+    real("powergrid", 2, "arpack"),
+    real("internet", 2, "eigsh"),
+    real("blogcatalog3", 2, "eigsh"),
+    real("4elt", 16, "arpack"),
+    real("4elt", 64, "arpack"),
+    real("malta-roads", 16, "arpack"),
+    real("ca-condmat", 16, "eigsh"),
+    real("wave", 16, "amg"),
     case("planted 200k", inputs.planted_partition(200_000, 2_000_000, 16, 0.75), 16, "eigsh"),
     case("neighbours 200kx2", inputs.neighbours(200_000, (1.7, 1)), 10, "amg"),
     case("neighbours 100kx3", inputs.neighbours(100_000, (1.7, 1, 1.3)), 10, "amg"),
     case("Kronecker 40M entries", inputs.kronecker(9), 2, "eigsh"),
 ]
 
-FAMILIES = [Family("spectral", "Spectral clustering", "NCut", CASES, patience=PATIENCE)]
+SMALL = [
+    real("karate", 2, "eigsh"),
+    real("football", 12, "eigsh"),
+    real("email-eu-core", 42, "eigsh"),
+    real("polblogs", 2, "eigsh"),
+    real("cora", 7, "eigsh"),
+    real("minnesota", 64, "arpack"),
+    case("planted 1k", inputs.planted_partition(1000, 8000, 16, 0.7), 16, "eigsh"),
+    case("neighbours 600x2", inputs.neighbours(600, (1.7, 1)), 8, "arpack"),
+    regularised("polblogs", 2),
+    form("points 50x2", mixture(50, 2, 3), 3, "eigsh"),
+    form("points 500x10", mixture(500, 10, 5), 5, "eigsh"),
+    form("points 3kx2", mixture(3000, 2, 12), 12, "arpack"),
+    form("points, digits", inputs.real_points("digits"), 10, "eigsh"),
+    form("dense 300", gaussian_kernel(mixture(300, 3, 4), np.float64, "C"), 4, "eigsh"),
+]
+
+FORMS = [
+    form("points 100kx2", mixture(100_000, 2, 10), 10, "amg"),
+    form(
+        "points 30kx3, column-major",
+        inputs.changed(mixture(30_000, 3, 8), np.asfortranarray),
+        8,
+        "amg",
+    ),
+    form("points 10kx64, float32", mixture(10_000, 64, 20, np.float32), 20, "eigsh"),
+    form("dense 4k", gaussian_kernel(mixture(4000, 3, 5), np.float64, "C"), 5, "eigsh"),
+    form(
+        "dense 4k, float32, column-major",
+        gaussian_kernel(mixture(4000, 3, 5), np.float32, "F"),
+        5,
+        "eigsh",
+    ),
+    regularised("ca-condmat", 16),
+    regularised("blogcatalog3", 8),
+]
+
+FAMILIES = [
+    Family("spectral", "Spectral clustering", "NCut", GRAPHS, patience=PATIENCE),
+    Family(
+        "spectral-small",
+        "Spectral clustering of up to 3,000 rows",
+        "NCut",
+        SMALL,
+        patience=PATIENCE,
+    ),
+    Family(
+        "spectral-forms",
+        "Spectral clustering of other forms of input",
+        "NCut",
+        FORMS,
+        patience=PATIENCE,
+    ),
+]
