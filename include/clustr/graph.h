@@ -14,9 +14,10 @@ extern "C" {
  * 2^31 - 2^16 vertices. */
 typedef struct clustr_graph clustr_graph;
 
+/* Types of indices. They differ from those of values, so that one is never taken for the other. */
 enum {
-    CLUSTR_INT64 = 0,
-    CLUSTR_INT32 = 1
+    CLUSTR_INT64 = 2,
+    CLUSTR_INT32 = 3
 };
 
 /* A view of a square matrix in compressed sparse rows. With a communicator, it holds this rank's
@@ -40,11 +41,17 @@ CLUSTR_API clustr_status clustr_graph_from_csr(clustr_context *context, const cl
 CLUSTR_API clustr_status clustr_graph_from_dense(clustr_context *context,
                                                  const clustr_matrix *matrix, clustr_graph **graph);
 
-/* Joins each point to its exact nearest `neighbors` (0 for the default, 10), with affinities that
- * are scaled by the spacing around both ends, so that there is no width to tune. A repeated row is
- * joined to its first copy alone. Vertex i is row i. */
+typedef struct clustr_graph_options {
+    size_t size;
+    int64_t neighbors; /* of each point; default 10 */
+} clustr_graph_options;
+
+/* Joins each point to its exact nearest neighbours, with affinities that are scaled by the spacing
+ * around both ends, so that there is no width to tune. A repeated row is joined to its first copy
+ * alone. Vertex i is row i. */
 CLUSTR_API clustr_status clustr_graph_from_points(clustr_context *context,
-                                                  const clustr_matrix *points, int64_t neighbors,
+                                                  const clustr_matrix *points,
+                                                  const clustr_graph_options *options,
                                                   clustr_graph **graph);
 
 /* The vertices are the ids that appear, which can be any integers, in rising order. Direction is

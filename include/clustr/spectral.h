@@ -27,7 +27,7 @@ typedef struct clustr_spectral_options {
     int64_t skip_refinement;
     /* Nonzero clusters tiny components too, instead of labelling them -1. */
     int64_t keep_crumbs;
-    /* For clustr_spectral(): as in clustr_graph_from_points(). */
+    /* For clustr_spectral(): as in clustr_graph_options. */
     int64_t neighbors;
     int64_t solver;    /* a CLUSTR_SOLVER_* */
     int64_t max_steps; /* of the block solver, or restarts of ARPACK; default 1000 */
@@ -36,16 +36,18 @@ typedef struct clustr_spectral_options {
 
 typedef struct clustr_spectral_report {
     size_t size;
-    double ncut;         /* of the labels; 0 without them */
-    double residual;     /* the largest |(D - W) z - lambda D z|, in the norm of 1 / D */
-    int64_t solver;      /* the CLUSTR_SOLVER_* of the largest component; AUTO if none was needed */
-    int64_t steps;       /* of that solver */
-    int64_t components;  /* with edges, crumbs included */
-    int64_t crumbs;      /* components that were set aside */
-    int64_t unlabelled;  /* vertices with label -1 */
-    int64_t grouped;     /* 1 if more than k components were left, so that none was split */
-    int64_t lopsided;    /* 1 if half the clusters are tiny: consider `regularization` */
-    int64_t suggested_k; /* how many of the eigenvalues lie below their widest gap */
+    double ncut;        /* of the labels; 0 without them */
+    double residual;    /* the largest |(D - W) z - lambda D z|, in the norm of 1 / D */
+    int64_t solver;     /* the CLUSTR_SOLVER_* of the largest component; AUTO if none was needed */
+    int64_t steps;      /* of that solver */
+    int64_t components; /* with edges, crumbs included */
+    int64_t crumbs;     /* components that were set aside */
+    int64_t unlabelled; /* vertices with label -1 */
+    int64_t grouped;    /* 1 if more than k components were left, so that none was split */
+    int64_t lopsided;   /* 1 if half the clusters are tiny: consider `regularization` */
+    /* How many of the eigenvalues lie below their widest gap, not counting a gap after the first.
+     * If k is at most 2 or the count of components, they show no such gap, and it is k. */
+    int64_t suggested_k;
 } clustr_spectral_report;
 
 /* Cuts a graph into k clusters, numbered in order of first vertex. Vertices without edges get the
@@ -66,7 +68,8 @@ CLUSTR_API clustr_status clustr_spectral_of_graph(clustr_context *context,
 
 /* The same on the neighbour graph of points, but every point gets a cluster: where that graph has
  * more than k pieces, crumbs join the nearest piece, and the rest are grouped by their distance.
- * Copies of a row count once and get one label, unless k is above the number of distinct rows. */
+ * Copies of a row are left out of the graph and get the first one's label, unless k is above the
+ * number of distinct rows. */
 CLUSTR_API clustr_status clustr_spectral(clustr_context *context, const clustr_matrix *points,
                                          int64_t k, const clustr_spectral_options *options,
                                          int64_t *labels, double *eigenvalues, double *embedding,

@@ -8,6 +8,7 @@
 #include <arpack.h>
 #include <cblas.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <time.h>
 #include <unistd.h>
@@ -32,6 +33,7 @@ static const double FIRST_RESIDUAL = 1e-8;
 /* ARPACK keeps the state of a solve in static variables. So it has a lock: the id of the process
  * that is using it, or 0. */
 static _Atomic pid_t arpack_holder;
+static _Atomic uintptr_t holding_thread; /* or 0 */
 
 struct search {
     const struct eigenproblem *problem;
@@ -127,9 +129,13 @@ static clustr_status run_locked(clustr_context *context, struct search *search, 
 static clustr_status take_lock(clustr_context *context)
 {
     for (const pid_t self = getpid(); atomic_exchange(&arpack_holder, self) == self;) {
+        if (holding_thread == (uintptr_t)pthread_self())
+            return INVALID(context, "ARPACK is not re-entrant, so its progress callback cannot "
+                                    "start another solve with it");
         (void)nanosleep(&(struct timespec){.tv_nsec = LOCK_WAIT_NANOSECONDS}, NULL);
         TRY(clu_heartbeat(context));
     }
+    holding_thread = (uintptr_t)pthread_self();
     return CLUSTR_OK;
 }
 
@@ -149,6 +155,7 @@ static clustr_status run_once(clustr_context *context, struct search *search, st
     project(search, run->start);
     TRY(take_lock(context));
     const clustr_status status = run_locked(context, search, run);
+    holding_thread = 0;
     arpack_holder = 0;
     return status;
 }

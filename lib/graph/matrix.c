@@ -261,6 +261,7 @@ clustr_status clu_import_csr(clustr_context *context, const clustr_csr *csr,
     if (!csr)
         return INVALID(context, "matrix is NULL");
     TRY(clu_import(&context->error, "matrix", csr, &ours, sizeof ours));
+    ours.index_type = ours.index_type ? ours.index_type : CLUSTR_INT64;
     TRY(check_fields(context, &ours));
     *matrix = (struct sparse_matrix){.rows = ours.rows,
                                      .offsets = {ours.offsets, ours.index_type},

@@ -193,8 +193,10 @@ static void fuzz_points(struct input *input)
     }
     free_result(result);
     clustr_graph *graph;
-    if (succeeded(input, clustr_graph_from_points(input->context, &points.matrix, options.neighbors,
-                                                  &graph)))
+    const clustr_graph_options joining =
+        CLUSTR_INIT(clustr_graph_options, .neighbors = options.neighbors);
+    if (succeeded(input,
+                  clustr_graph_from_points(input->context, &points.matrix, &joining, &graph)))
         assert_int_equal(sample_of(input, graph).n, points.n);
     clustr_graph_destroy(graph);
 }

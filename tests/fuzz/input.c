@@ -153,7 +153,7 @@ static void mirror(struct input *input, int64_t n, double *sums)
 
 clustr_csr take_csr(struct input *input, int64_t n, double *sums)
 {
-    const int64_t index_type = take(input, 2);
+    const int64_t index_type = take(input, 2) ? CLUSTR_INT32 : CLUSTR_INT64;
     const int64_t value_type = take(input, 2);
     const size_t index_size = index_type == CLUSTR_INT32 ? 4 : 8;
     const bool weighted = take(input, 4);

@@ -1,5 +1,6 @@
 /* Graphs from edge lists and matrices, against a dense table. */
 #include "exec/collective.h"
+#include "graph/handle.h"
 #include "samples.h"
 
 enum {
@@ -210,6 +211,69 @@ static void two_sides_may_differ_by_rounding_alone(void **state)
     check_square(INFINITY, INFINITY, "is inf");
 }
 
+/* Its sides differ in the last bits, and it spans several tiles. */
+static void a_rounded_kernel_keeps_the_larger_side_in_either_layout(void **state)
+{
+    (void)state;
+    enum {
+        ORDER = 150
+    };
+    double *values = NEW(double, ORDER *ORDER);
+    for (int64_t i = 0; i < ORDER * ORDER; i++)
+        values[i] =
+            (double)((i / ORDER) * (i % ORDER) % 5) * (1 + 1e-9 * random_unit(1, (uint64_t)i));
+    clustr_edge *edges = NEW(clustr_edge, ORDER * ORDER);
+    for (int by_columns = 0; by_columns < 2; by_columns++) {
+        clustr_matrix matrix = matrix_of(values, ORDER, ORDER);
+        matrix.row_stride = by_columns ? 1 : ORDER;
+        matrix.column_stride = by_columns ? ORDER : 1;
+        clustr_graph *graph;
+        assert_ok(context, clustr_graph_from_dense(context, &matrix, &graph));
+        assert_int_equal(clustr_graph_edges(graph, edges), 120 * 121 / 2);
+        for (const clustr_edge *edge = edges; edge < edges + 120 * 121 / 2; edge++)
+            assert_true(edge->weight ==
+                        fmax(values[edge->u * ORDER + edge->v], values[edge->v * ORDER + edge->u]));
+        clustr_graph_destroy(graph);
+    }
+    free(edges);
+    free(values);
+}
+
+/* Entries are checked in batches and spans, and a flaw may lie across the end of either. */
+static void a_flaw_is_found_at_any_entry(void **state)
+{
+    (void)state;
+    enum {
+        ORDER = 210,
+        COUNT = ORDER * ORDER
+    };
+    int64_t offsets[ORDER + 1];
+    int64_t *columns = NEW(int64_t, COUNT);
+    for (int64_t i = 0; i <= ORDER; i++)
+        offsets[i] = i * ORDER;
+    const clustr_csr csr =
+        CLUSTR_INIT(clustr_csr, .rows = ORDER, .offsets = offsets, .columns = columns);
+    const int64_t places[] = {1, 511, 512, 513, grain_for(1) - 1, grain_for(1), COUNT - 1};
+    for (int64_t test = 0; test < COUNT_OF(places); test++) {
+        const int64_t place = places[test];
+        clustr_context *own = new_context_variant((int)test % CONTEXT_VARIANTS);
+        for (int64_t i = 0; i < COUNT; i++)
+            columns[i] = i % ORDER;
+        clustr_graph *graph;
+        columns[place] += INT64_C(1) << 32;
+        assert_fails(own, clustr_graph_from_csr(own, &csr, &graph), CLUSTR_INVALID,
+                     "has column 42949");
+        columns[place] = columns[place - 1];
+        columns[place - 1] = place % ORDER; /* the same matrix, with two entries out of order */
+        assert_ok(own, clustr_graph_from_csr(own, &csr, &graph));
+        const int32_t *kept = graph->graph.columns;
+        assert_true(kept[place - 1] < kept[place]);
+        clustr_graph_destroy(graph);
+        clustr_context_destroy(own);
+    }
+    free(columns);
+}
+
 static void bad_input_is_named(void **state)
 {
     (void)state;
@@ -243,7 +307,7 @@ static void bad_input_is_named(void **state)
         {CLUSTR_INIT(clustr_csr, .rows = 2, .offsets = falling), "offsets[2] is 1"},
         {CLUSTR_INIT(clustr_csr, .rows = 2, .offsets = rising, .columns = falling),
          "row 1 of the matrix has column 2"},
-        {CLUSTR_INIT(clustr_csr, .index_type = 2), "index_type is 2"},
+        {CLUSTR_INIT(clustr_csr, .index_type = CLUSTR_FLOAT32), "index_type is 1"},
         {CLUSTR_INIT(clustr_csr, .value_type = 2), "value_type is 2"},
     };
     for (int64_t i = 0; i < COUNT_OF(cases); i++)
@@ -264,6 +328,8 @@ int main(void)
         cmocka_unit_test(every_form_of_a_matrix_gives_one_graph),
         cmocka_unit_test(the_rows_of_a_matrix_may_be_spread),
         cmocka_unit_test(two_sides_may_differ_by_rounding_alone),
+        cmocka_unit_test(a_rounded_kernel_keeps_the_larger_side_in_either_layout),
+        cmocka_unit_test(a_flaw_is_found_at_any_entry),
         cmocka_unit_test(bad_input_is_named),
     };
     context = new_context(2, CLUSTR_ISA_BEST);

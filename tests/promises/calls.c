@@ -257,11 +257,12 @@ static clustr_status graph_from_dense(struct trial *t)
 
 static clustr_status graph_from_points(struct trial *t)
 {
+    const clustr_graph_options options =
+        CLUSTR_INIT(clustr_graph_options, .neighbors = t->in->neighbors);
     clustr_graph *graph;
-    return read_out(t,
-                    clustr_graph_from_points(t->context, OWN(t, t->in->points), t->in->neighbors,
-                                             handle(t, &graph)),
-                    &graph);
+    return read_out(
+        t, clustr_graph_from_points(t->context, OWN(t, t->in->points), &options, handle(t, &graph)),
+        &graph);
 }
 
 static clustr_status build_graph(struct trial *t, clustr_graph **graph)

@@ -163,7 +163,7 @@ static void wrong_graphs(void **state)
     WRONG(CSR, in->csr->rows, -1, "rows is -1");
     WRONG(CSR, in->csr->offsets, NULL, "offsets is NULL");
     WRONG(CSR, in->csr->columns, NULL, "columns is NULL");
-    WRONG(CSR, in->csr->index_type, 2, "index_type is 2");
+    WRONG(CSR, in->csr->index_type, 1, "index_type is 1");
     WRONG(CSR, in->csr->value_type, 2, "value_type is 2");
     WRONG(CSR, ((int64_t *)in->csr->offsets)[2], 1, "offsets[2] is 1");
     WRONG(CSR, ((int64_t *)in->csr->columns)[0], 60, "column 60");

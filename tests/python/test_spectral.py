@@ -59,6 +59,18 @@ def test_sparse_input_always_means_a_graph():
 
 def test_the_gap_suggests_k():
     assert clustr.suggest_k(W, 3) == clustr.suggest_k(W, 10) == 3
+    cliques = sparse.block_diag([np.ones((5, 5))] * 9)
+    assert [clustr.suggest_k(cliques, most) for most in (1, 4, 9, 20)] == [1, 4, 9, 9]
+
+
+def test_affinities_that_are_passed_as_points_get_a_warning():
+    with pytest.warns(UserWarning, match="precomputed"):
+        clustr.SpectralClustering(3).fit(W)
+
+
+def test_regularize_true_means_auto():
+    values = [clustr.spectral_embedding(W, 3, each)[0] for each in (True, W.sum() / len(W))]
+    assert_allclose(*values, rtol=1e-4)
 
 
 def test_crumbs_are_set_aside_unless_kept():
@@ -99,5 +111,6 @@ def test_neighbor_graph():
     np.put_along_axis(expected, nearest, True, axis=1)
     graph = clustr.neighbor_graph(points, 5)
     assert_array_equal(graph.toarray() > 0, expected | expected.T)
+    assert graph.indices.dtype == graph.indptr.dtype == np.int32
     model = clustr.SpectralClustering(4, n_neighbors=5)
     assert_allclose(model.fit(graph).eigenvalues_, model.fit(points).eigenvalues_, atol=1e-12)

@@ -136,6 +136,22 @@ static void outliers_do_not_hide_the_best_threshold(void **state)
     }
 }
 
+/* The second vector runs along the strip, and is flat on the clique that hangs from its middle. */
+static void a_better_cluster_is_found_beyond_the_embedding(void **state)
+{
+    (void)state;
+    struct sample sample = lattice(9, 61);
+    const int64_t first = sample.n;
+    append(&sample, clique(8));
+    add_edge(&sample, 4 * 61 + 30, first, 0.4);
+    const struct result result = cluster(context, sample, 2, DEFAULTS);
+    for (int64_t i = 0; i < sample.n; i++)
+        assert_int_equal(result.labels[i], i >= first);
+    assert_true(fabs(result.embedding[2 * first + 1]) < 0.01 * fabs(result.embedding[1]));
+    free_result(result);
+    free(sample.edges);
+}
+
 static void real_networks_are_cut_lower_than_published(void **state)
 {
     (void)state;
@@ -228,6 +244,7 @@ int main(void)
         cmocka_unit_test(small_bisections_are_nearly_always_the_least),
         cmocka_unit_test(refinement_ends_on_narrow_gaussian_affinities),
         cmocka_unit_test(outliers_do_not_hide_the_best_threshold),
+        cmocka_unit_test(a_better_cluster_is_found_beyond_the_embedding),
         cmocka_unit_test(real_networks_are_cut_lower_than_published),
         cmocka_unit_test(regularisation_finds_communities),
         cmocka_unit_test(executors_give_the_same_bits),

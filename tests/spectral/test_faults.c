@@ -1,4 +1,4 @@
-/* Failed allocations and cancelling, at every point of every path. */
+/* Failed allocations and cancelling, on the paths that only particular graphs take. */
 #include "eigen/oracle.h"
 #include "exec/collective.h"
 
@@ -28,35 +28,67 @@ static clustr_status cluster_whole(clustr_context *context, void *argument)
     return cluster_part(context, 0, argument);
 }
 
-static void each_solver_survives(void **state)
+/* A strip takes multigrid and elimination, and with these weights also thresholds. */
+static void a_weighted_strip_survives(void **state)
 {
     (void)state;
-    for (int64_t solver = CLUSTR_SOLVER_LAPACK; solver <= CLUSTR_SOLVER_BLOCK; solver++) {
-        struct task task = {reweighted(lattice(2, 30), 1, 1), 3, OPTIONS(.solver = solver)};
-        assert_survives_faults(cluster_whole, &task, 2);
-        free(task.sample.edges);
-    }
+    struct task task = {reweighted(lattice(2, 350), 1, 1), 3, OPTIONS(.tolerance = 0.1)};
+    assert_survives_faults(cluster_whole, &task, 1);
+    free(task.sample.edges);
 }
 
-static clustr_status cluster_dense_input(clustr_context *context, void *argument)
+static clustr_status cluster_pieces(clustr_context *context, void *argument)
 {
     const clustr_matrix points = matrix_of(argument, 60, 2);
-    const clustr_matrix square = matrix_of((const double[]){0, 1, 0, 0}, 2, 2);
     int64_t labels[60];
-    clustr_graph *graph;
-    TRY(clustr_graph_from_dense(context, &square, &graph));
-    clustr_graph_destroy(graph);
     return clustr_spectral(context, &points, 2, NULL, labels, NULL, NULL, NULL);
 }
 
-static void dense_input_survives(void **state)
+static void points_in_more_pieces_than_clusters_survive(void **state)
 {
     (void)state;
     double *rows = uniform_points(1, 60, 2);
     for (int i = 0; i < 60; i++)
         rows[2 * i] += 10 * (i % 3);
-    assert_survives_faults(cluster_dense_input, rows, 1);
+    assert_survives_faults(cluster_pieces, rows, 1);
     free(rows);
+}
+
+struct nesting {
+    clustr_context *context;
+    struct task task;
+    bool refused;
+};
+
+/* It cancels once it is refused. */
+static int32_t solve_again(void *user, const char *stage, double fraction)
+{
+    (void)stage;
+    (void)fraction;
+    struct nesting *nesting = user;
+    nesting->refused = cluster_whole(nesting->context, &nesting->task) == CLUSTR_INVALID;
+    return nesting->refused;
+}
+
+static void arpack_refuses_to_run_inside_itself(void **state)
+{
+    (void)state;
+    const clustr_spectral_options arpack = OPTIONS(.solver = CLUSTR_SOLVER_ARPACK);
+    struct nesting nesting = {new_context(1, CLUSTR_ISA_BEST), {path(9), 2, arpack}, false};
+    struct task slow = {path(20000), 2, arpack};
+    clustr_context *outer;
+    assert_int_equal(
+        clustr_context_create(&CLUSTR_INIT(clustr_context_options, .progress = solve_again,
+                                           .progress_user = &nesting),
+                              &outer),
+        CLUSTR_OK);
+    assert_int_equal(cluster_whole(outer, &slow), CLUSTR_CANCELLED);
+    assert_non_null(strstr(clustr_context_message(nesting.context), "not re-entrant"));
+    assert_ok(nesting.context, cluster_whole(nesting.context, &nesting.task));
+    clustr_context_destroy(outer);
+    clustr_context_destroy(nesting.context);
+    free(nesting.task.sample.edges);
+    free(slow.sample.edges);
 }
 
 static void ranks_fail_together(void **state)
@@ -93,8 +125,9 @@ static void ranks_fail_together_on_a_spread_graph(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_solver_survives),
-        cmocka_unit_test(dense_input_survives),
+        cmocka_unit_test(a_weighted_strip_survives),
+        cmocka_unit_test(points_in_more_pieces_than_clusters_survive),
+        cmocka_unit_test(arpack_refuses_to_run_inside_itself),
         cmocka_unit_test(ranks_fail_together),
         cmocka_unit_test(ranks_fail_together_on_a_spread_graph),
     };

@@ -40,7 +40,7 @@ static void the_graph_joins_exact_neighbours_with_local_scales(void **state)
             scales[i / N] = distance(rows, i / N, i % N);
     const clustr_matrix points = matrix_of(rows, N, 2);
     clustr_graph *graph;
-    assert_ok(context, clustr_graph_from_points(context, &points, 0, &graph));
+    assert_ok(context, clustr_graph_from_points(context, &points, NULL, &graph));
     clustr_edge edges[N * 10];
     const clustr_edge *edge = edges;
     const int64_t count = clustr_graph_edges(graph, edges);
@@ -151,11 +151,12 @@ static void bad_points_are_named(void **state)
     const double rows[] = {0, 1, 2, 3, NAN, 5};
     clustr_matrix points = matrix_of(rows, 3, 2);
     clustr_graph *graph;
-    assert_fails(context, clustr_graph_from_points(context, &points, 0, &graph), CLUSTR_INVALID,
+    assert_fails(context, clustr_graph_from_points(context, &points, NULL, &graph), CLUSTR_INVALID,
                  "row 2");
     points.rows = 2;
-    assert_fails(context, clustr_graph_from_points(context, &points, -1, &graph), CLUSTR_INVALID,
-                 "neighbors is -1");
+    const clustr_graph_options options = CLUSTR_INIT(clustr_graph_options, .neighbors = -1);
+    assert_fails(context, clustr_graph_from_points(context, &points, &options, &graph),
+                 CLUSTR_INVALID, "neighbors is -1");
     assert_fails(context, clustr_spectral(context, &points, 3, NULL, NULL, NULL, NULL, NULL),
                  CLUSTR_INVALID, "k is 3");
     assert_fails(context, clustr_spectral(context, NULL, 1, NULL, NULL, NULL, NULL, NULL),

@@ -22,7 +22,7 @@ INT64S = Buffer("int64_t", np.int64)
 EDGES = Buffer("clustr_edge", EDGE)
 
 VALUE_TYPES = Choices("CLUSTR_", float64=0, float32=1)
-INDEX_TYPES = Choices("CLUSTR_", int64=0, int32=1)
+INDEX_TYPES = Choices("CLUSTR_", int64=2, int32=3)
 
 METRICS = Choices(
     "CLUSTR_",

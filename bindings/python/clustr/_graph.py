@@ -10,13 +10,21 @@ from numpy.typing import ArrayLike
 
 from ._arrays import EDGE, EDGES, INT64S, Csr, Matrix, as_integers, csr_of, is_sparse, matrix_of
 from ._context import Context, open_context
-from ._library import Function, integer
+from ._library import Function, Sized, integer
 from ._progress import Progress
+
+
+class GraphOptions(Sized):
+    c_name = "clustr_graph_options"
+    _fields_ = [("neighbors", c_int64)]
+
 
 _MADE = POINTER(c_void_p)
 _from_csr = Function("clustr_graph_from_csr", [c_void_p, POINTER(Csr), _MADE])
 _from_dense = Function("clustr_graph_from_dense", [c_void_p, POINTER(Matrix), _MADE])
-_from_points = Function("clustr_graph_from_points", [c_void_p, POINTER(Matrix), c_int64, _MADE])
+_from_points = Function(
+    "clustr_graph_from_points", [c_void_p, POINTER(Matrix), POINTER(GraphOptions), _MADE]
+)
 _size = Function("clustr_graph_size", [c_void_p], result=c_int64)
 _edges = Function("clustr_graph_edges", [c_void_p, EDGES], result=c_int64)
 _destroy = Function("clustr_graph_destroy", [c_void_p], result=None)
@@ -45,21 +53,27 @@ def open_graph(
 def neighbor_graph(
     X: ArrayLike, n_neighbors: int = 10, *, threads: int | None = None, progress: Progress = None
 ) -> Any:
-    """The graph that SpectralClustering makes of points, as a symmetric SciPy sparse array.
+    """The neighbour graph of points, as a symmetric SciPy sparse array.
 
     Each point is joined to its exact nearest neighbours, with affinities that are scaled by the
-    spacing around both ends.
+    spacing around both ends. It is the graph that SpectralClustering cuts, but for repeated rows:
+    here each is joined to its first copy, and there it is left out and takes that copy's label.
     """
     from scipy.sparse import csr_array
 
-    points, count = matrix_of("X", X), integer("n_neighbors", n_neighbors, least=1)
+    points = matrix_of("X", X)
+    options = GraphOptions(neighbors=integer("n_neighbors", n_neighbors, least=1))
     with (
         open_context(threads, progress) as context,
-        _made_by(context, _from_points, points, count) as (graph, n),
+        _made_by(context, _from_points, points, options) as (graph, n),
     ):
         edges = np.empty(_edges.call(graph, None), EDGE)
         _edges.call(graph, edges)
-    upper = csr_array((edges["weight"], (edges["u"], edges["v"])), shape=(n, n))
+    # scikit-learn takes only 32-bit indices.
+    index_type = np.int32 if 2 * len(edges) < 2**31 else np.int64
+    offsets = np.zeros(n + 1, index_type)
+    offsets[1:] = np.bincount(edges["u"], minlength=n).cumsum()
+    upper = csr_array((edges["weight"].copy(), edges["v"].astype(index_type), offsets), (n, n))
     return upper.maximum(upper.T)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import DOUBLES, INT64S, Doubles, Labels, Matrix, is_sparse, room_for
+from ._arrays import DOUBLES, INT64S, Doubles, Labels, Matrix, Reals, is_sparse, room_for
 from ._context import Context, open_context
 from ._estimator import Clusterer, RandomState, seed_of
 from ._graph import open_graph
@@ -66,12 +66,20 @@ class Solution(NamedTuple):
 
 
 def _options(regularize: Regularize, solver: str, keep_crumbs: bool) -> SpectralOptions:
-    added = -1 if regularize == "auto" else real("regularize", regularize or 0, least=0)
+    automatic = regularize == "auto" or regularize is True or regularize is np.True_
+    added = -1 if automatic else real("regularize", regularize or 0, least=0)
     return SpectralOptions(
         regularization=added,
         solver=SOLVERS.value_of("solver", solver),
         keep_crumbs=bool(keep_crumbs),
     )
+
+
+def _looks_like_affinities(X: Reals) -> bool:
+    """Square, and at least in its first row symmetric and not negative."""
+    if not 2 < len(X) == X.shape[1]:
+        return False
+    return bool(X[0, 1:].any() and (X[0] >= 0).all() and np.allclose(X[0], X[:, 0], atol=0))
 
 
 def _solve(
@@ -115,11 +123,15 @@ def suggest_k(
     progress: Progress = None,
     comm: Any = None,
 ) -> int:
-    """How many eigenvalues lie below the widest gap among the least max_k + 1."""
+    """How many eigenvalues lie below the widest gap among the least max_k + 1.
+
+    It is at least 2, but never above max_k. A graph of more components than that gets max_k.
+    """
+    max_k = integer("max_k", max_k, least=1)
     with open_context(threads, progress, comm) as context, open_graph(context, "W", W) as graph:
         options = _options(regularize, "auto", keep_crumbs=False)
-        solution = _solve(context, *graph, integer("max_k", max_k, least=1) + 1, options, cut=False)
-    return int(solution.report.suggested_k)
+        solution = _solve(context, *graph, max_k + 1, options, cut=False)
+    return min(int(solution.report.suggested_k), max_k)
 
 
 class SpectralClustering(Clusterer):
@@ -130,7 +142,7 @@ class SpectralClustering(Clusterer):
     get the label -1, and so do tiny components unless `keep_crumbs` is set.
 
     `regularize` is added to every degree, which keeps the tendrils of a social graph from being
-    its clusters; "auto" adds the mean degree. Without it, `refine` lowers the cut further after
+    its clusters; "auto" or True adds the mean degree. Without it, `refine` lowers the cut after
     k-means on the embedding. `solver` may be "lapack", "arpack" or "block".
 
     After fit() it has `labels_`, `eigenvalues_`, `embedding_`, `ncut_`, the eigensolver's
@@ -189,6 +201,9 @@ class SpectralClustering(Clusterer):
             with open_graph(context, "X", X) as (graph, n):
                 return _solve(context, graph, n, k, options, cut=True), sum(context.gather(n))
         points = self._training_points(X)
+        if _looks_like_affinities(points.array):
+            hint = 'X is read as points; if it holds affinities, pass affinity="precomputed"'
+            warnings.warn(hint, stacklevel=3)
         return _solve(context, points, points.rows, k, options, cut=True), points.columns
 
     def fit(self, X: Any, y: object = None, *, comm: Any = None) -> "SpectralClustering":
