@@ -5,13 +5,15 @@
 #include <math.h>
 
 enum {
+    /* Arcs are read this many at a time. */
     BATCH = 256,
     /* Longer rows are sorted one at a time, so that the workers' scratch stays small. */
     LONG_ROW = 1 << 16,
     /* Each part of the arcs has a cursor for every row, so it needs this many arcs for each. */
     ARCS_PER_CURSOR = 2,
     MIN_PART = 1 << 14,
-    MAX_PART = 1 << 22
+    /* The parts advance by this many arcs at a time, so that the host can cancel. */
+    SLICE = 1 << 17
 };
 
 void clu_read_arcs(const void *data, int64_t begin, int64_t end, struct arc *arcs)
@@ -74,6 +76,8 @@ static clustr_status deliver(clustr_context *context, const struct graph *graph,
 struct dealing {
     const struct arc_source *source;
     struct graph *graph;
+    int64_t parts, part_size;
+    int64_t done;     /* arcs of each part */
     int64_t *cursors; /* for each part and row; one more row counts the ends on other ranks */
 };
 
@@ -88,14 +92,17 @@ static inline void deal_end(const struct graph *graph, int64_t *cursors, struct 
         graph->weights[place] = arc.weight;
 }
 
-static void deal_to_rows(void *argument, struct span span)
+/* A span is one part. */
+static void deal_slice(void *argument, struct span span)
 {
     const struct dealing *job = argument;
     const struct graph graph = *job->graph;
     int64_t *cursors = job->cursors + span.index * (graph.n + 1);
+    const int64_t first = span.index * job->part_size;
+    const int64_t end = MIN(job->source->count, first + MIN(job->part_size, job->done + SLICE));
     struct arc arcs[BATCH];
-    for (int64_t begin = span.begin; begin < span.end; begin += BATCH) {
-        const int64_t count = MIN(BATCH, span.end - begin);
+    for (int64_t begin = first + job->done; begin < end; begin += BATCH) {
+        const int64_t count = MIN(BATCH, end - begin);
         job->source->read(job->source->data, begin, begin + count, arcs);
         for (const struct arc *arc = arcs; arc < arcs + count; arc++) {
             deal_end(&graph, cursors, *arc);
@@ -105,26 +112,45 @@ static void deal_to_rows(void *argument, struct span span)
     }
 }
 
+static clustr_status deal_parts(clustr_context *context, struct dealing job)
+{
+    for (job.done = 0; job.done < job.part_size; job.done += SLICE)
+        TRY(clu_parallel(context, job.parts, 1, deal_slice, &job));
+    return CLUSTR_OK;
+}
+
+/* Turns the parts' counts into their places, and adds them up for each row. */
+static clustr_status place_cursors(clustr_context *context, const struct dealing *job)
+{
+    const int64_t n = job->graph->n;
+    for (int64_t row = 0, place = 0; row < n; row++) {
+        for (int64_t part = 0; part < job->parts; part++) {
+            const int64_t count = job->cursors[part * (n + 1) + row];
+            job->cursors[part * (n + 1) + row] = place;
+            job->graph->offsets[row + 1] += count;
+            place += count;
+        }
+        TRY(heartbeat_at(context, row));
+    }
+    return CLUSTR_OK;
+}
+
 /* A row lists its arcs in the source's order, however many parts there are. */
 static clustr_status deal(clustr_context *context, const struct arc_source *source,
                           struct graph *graph)
 {
-    const int64_t n = graph->n;
-    const int64_t even_part = MIN(MAX_PART, divide_up(source->count, context->workers));
-    const int64_t grain = MAX(even_part, MAX(MIN_PART, ARCS_PER_CURSOR * n));
-    const int64_t parts = divide_up(source->count, grain);
-    struct dealing job = {source, graph, NULL};
-    ALLOCATE_ZEROS(context, job.cursors, parts * (n + 1));
-    TRY(clu_parallel(context, source->count, grain, deal_to_rows, &job));
-    for (int64_t row = 0, place = 0; row < n; row++)
-        for (int64_t part = 0; part < parts; part++) {
-            const int64_t count = job.cursors[part * (n + 1) + row];
-            job.cursors[part * (n + 1) + row] = place;
-            graph->offsets[row + 1] += count;
-            place += count;
-        }
+    const int64_t even = divide_up(source->count, context->workers);
+    const int64_t size = MAX(even, MAX(MIN_PART, ARCS_PER_CURSOR * graph->n));
+    struct dealing job = {source, graph, divide_up(source->count, size), .part_size = size};
+    ALLOCATE_ZEROS(context, job.cursors, job.parts * (graph->n + 1));
+    TRY(deal_parts(context, job));
+    TRY(place_cursors(context, &job));
     TRY(clu_graph_reserve(context, source->weighted, graph));
-    TRY(clu_parallel(context, source->count, grain, deal_to_rows, &job));
+    const int64_t entries = graph->offsets[graph->n];
+    TRY(clu_touch(context, graph->columns, entries * (int64_t)sizeof *graph->columns));
+    TRY(clu_touch(context, graph->weights,
+                  source->weighted * entries * (int64_t)sizeof *graph->weights));
+    TRY(deal_parts(context, job));
     clu_free(context, job.cursors);
     return CLUSTR_OK;
 }
@@ -240,8 +266,10 @@ static clustr_status merge_rows(clustr_context *context, struct merging *job)
     ALLOCATE_ZEROS(context, job->conflicts, spans);
     TRY(clu_parallel(context, graph->n, grain, merge_short_rows, job));
     for (int64_t row = 0; row < graph->n; row++)
-        if (row_length(graph, row) > LONG_ROW)
+        if (row_length(graph, row) > LONG_ROW) {
             merge_row(job, row, job->scratch, &job->conflicts[row / grain]);
+            TRY(clu_heartbeat(context));
+        }
     TRY(report_conflict(context, job, spans));
     clu_release(context, mark);
     return CLUSTR_OK;

@@ -101,17 +101,20 @@ clustr_status clu_aggregate(clustr_context *context, const struct graph *graph,
     ALLOCATE(context, job.bars, graph->n);
     TRY(clu_parallel(context, graph->n, row_grain(graph, 1), find_bars, &job));
     int32_t count = 0;
-    for (int32_t i = 0; i < graph->n; i++)
+    for (int32_t i = 0; i < graph->n; i++) {
         if (of[i] == UNGROUPED)
             count += try_as_root(&job, i, count);
-    TRY(clu_heartbeat(context));
-    for (int32_t i = 0; i < graph->n; i++)
+        TRY(heartbeat_at(context, i));
+    }
+    for (int32_t i = 0; i < graph->n; i++) {
+        TRY(heartbeat_at(context, i));
         if (of[i] == UNGROUPED) {
             const int32_t leader = leader_of(&job, i);
             if (of[leader] == UNGROUPED)
                 of[leader] = late(count++);
             of[i] = of[leader] < 0 ? of[leader] : late(of[leader]);
         }
+    }
     for (int32_t i = 0; i < graph->n; i++)
         of[i] = of[i] < 0 ? late(of[i]) : of[i];
     groups->count = count;
