@@ -18,6 +18,12 @@ add_project_arguments(
   language: 'c',
 )
 
+sanitized = get_option('fuzz') or get_option('b_sanitize') != 'none'
+if sanitized or get_option('b_coverage')
+  # Kernels that are instrumented take ten times as long to compile if inlining is forced.
+  add_project_arguments('-Dalways_inline=unused', language: 'c')
+endif
+
 if get_option('fuzz')
   if cc.get_id() != 'clang'
     error('-Dfuzz=true needs Clang: set CC=clang')

@@ -8,8 +8,11 @@ test(
 calls = static_library('calls', 'calls.c', 'capture.c', 'inputs.c', dependencies: support_dep)
 
 # Each program, and the functions that it stands in for.
-wrapped = {'arguments': [], 'faults': [], 'host': ['pthread_create']}
-sanitized = get_option('fuzz') or get_option('b_sanitize') != 'none'
+wrapped = {'arguments': [], 'faults': [], 'host': ['pthread_create'], 'arpack_lock': ['dsaupd_c']}
+# Sanitizers reserve terabytes of addresses, and cannot run under a cap.
+if not sanitized
+  wrapped += {'memory_cap': []}
+endif
 
 foreach name, functions : wrapped
   link_args = []
