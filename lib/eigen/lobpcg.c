@@ -180,7 +180,6 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, enum 
     solve->gained_at = solve->steps;
     solve->least_excess = solve->least_trace = INFINITY;
     *outcome = STALLED;
-    TRY(clu_subspace_measure(context, subspace));
     for (;; solve->steps++) {
         TRY(clu_subspace_step(context, subspace));
         if (subspace->ritz.broke_down)
@@ -248,6 +247,33 @@ static void widen_rows(void *argument, struct span span)
                                         job->to + span.begin * width);
 }
 
+static clustr_status widen(clustr_context *context, const struct laplacian *laplacian,
+                           const void *from, double *to)
+{
+    return clu_parallel(context, laplacian->graph->n, block_grain(laplacian), widen_rows,
+                        &(struct widening){laplacian, from, to});
+}
+
+/* Random vectors have values near 1. Taking that as exact spares a product, and leaves the first
+ * step just to make them orthonormal. */
+static clustr_status start_at_random(clustr_context *context, struct subspace *subspace)
+{
+    const struct laplacian *laplacian = &subspace->laplacian;
+    const int64_t n = laplacian->graph->n;
+    for (int64_t j = 0; j < subspace->active; j++)
+        subspace->values[j] = 1;
+    TRY(clu_zero(context, subspace->correction.r, n * (int64_t)row_bytes(laplacian)));
+    return clu_parallel(context, n, grain_for(laplacian->width), randomise_rows, subspace);
+}
+
+/* For a subspace in float64. */
+static clustr_status start_from(clustr_context *context, const struct eigenpairs *pairs,
+                                struct subspace *subspace)
+{
+    TRY(widen(context, &subspace->laplacian, pairs->vectors, subspace->x));
+    return clu_subspace_measure(context, subspace);
+}
+
 /* Iterates in one precision, from the vectors of `pairs` if `resumes`, and leaves its own there. */
 static clustr_status run(clustr_context *context, const struct eigenproblem *problem, int64_t type,
                          bool resumes, struct solve *solve, struct eigenpairs *pairs,
@@ -256,16 +282,11 @@ static clustr_status run(clustr_context *context, const struct eigenproblem *pro
     const uint64_t mark = clu_mark(context);
     struct subspace *subspace = &solve->subspace;
     const struct laplacian *laplacian = &subspace->laplacian;
-    const int64_t n = problem->graph->n;
     TRY(clu_subspace_create(context, problem, type, subspace));
     ALLOCATE(context, solve->energies, laplacian->width);
-    if (resumes)
-        memcpy(subspace->x, pairs->vectors, (size_t)n * row_bytes(laplacian));
-    else
-        TRY(clu_parallel(context, n, grain_for(laplacian->width), randomise_rows, subspace));
+    TRY(resumes ? start_from(context, pairs, subspace) : start_at_random(context, subspace));
     TRY(iterate(context, solve, outcome));
-    TRY(clu_parallel(context, n, block_grain(laplacian), widen_rows,
-                     &(struct widening){laplacian, subspace->x, pairs->vectors}));
+    TRY(widen(context, laplacian, subspace->x, pairs->vectors));
     memcpy(pairs->values, subspace->values, (size_t)laplacian->width * sizeof *pairs->values);
     pairs->steps = solve->steps;
     pairs->residual = 0;

@@ -5,6 +5,7 @@
 #include "eigen/eigen.h"
 #include "graph/components.h"
 #include "graph/handle.h"
+#include "spectral/ncut.h"
 
 /* What the caller passed. */
 struct request {
@@ -39,7 +40,7 @@ struct job {
     int32_t *group_of; /* each component's group, or -1 */
     struct group *groups;
     int64_t group_count;
-    int32_t *labels; /* of the input's own vertices, with room for its ghosts' */
+    struct partition partition; /* of the input's own vertices */
     clustr_spectral_report report;
 };
 
@@ -53,7 +54,7 @@ clustr_status clu_job_survey(clustr_context *context, const clustr_graph *graph,
  * eigenvalues and embedding. */
 clustr_status clu_job_embed(clustr_context *context, struct job *job);
 
-/* Sets job->labels, if they are wanted. */
+/* Sets job->partition, if labels are wanted. */
 clustr_status clu_job_round(clustr_context *context, struct job *job);
 
 /* Fills the caller's labels and report. */

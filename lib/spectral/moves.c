@@ -276,12 +276,10 @@ static void find_seeds(void *argument, struct span span)
     const int64_t first = span.worker * links_stride(search);
     const struct links links = {search->links.weights + first, search->links.clusters + first};
     for (int64_t row = span.begin; row < span.end; row++) {
-        int64_t entry = graph.offsets[row];
-        while (entry < graph.offsets[row + 1] && labels[graph.columns[entry]] == labels[row])
-            entry++;
+
         search->states[row] = IDLE;
         search->shortfalls[row] = 0;
-        if (entry < graph.offsets[row + 1]) {
+        if (first_foreign(&graph, labels, row) < graph.offsets[row + 1]) {
             const struct move move = best_move(search, links, (int32_t)row);
             search->shortfalls[row] = move.shortfall;
             if (move.gain >= -PROMISING * move.scale)

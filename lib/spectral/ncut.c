@@ -10,21 +10,29 @@ struct cutting {
     double *leaving; /* the weight from each vertex to other clusters */
 };
 
+static double weight_leaving(const struct graph *graph, const int32_t *labels, int64_t vertex)
+{
+    const int32_t own = labels[vertex];
+    const int64_t end = graph->offsets[vertex + 1];
+    int64_t entry = graph->offsets[vertex];
+    if (!graph->weights) {
+        int32_t count = 0;
+        for (; entry < end; entry++)
+            count += labels[graph->columns[entry]] != own;
+        return count;
+    }
+    double sum = 0;
+    for (entry = first_foreign(graph, labels, vertex); entry < end; entry++)
+        sum += graph->weights[entry] * (labels[graph->columns[entry]] != own);
+    return sum;
+}
+
 static void find_leaving(void *argument, struct span span)
 {
     const struct cutting *job = argument;
     const struct graph graph = *job->graph;
-    for (int64_t row = span.begin; row < span.end; row++) {
-        int64_t count = 0;
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++)
-            count += job->labels[graph.columns[entry]] != job->labels[row];
-        double sum = graph.weights ? 0 : (double)count;
-        if (graph.weights && count > 0)
-            for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++)
-                sum +=
-                    graph.weights[entry] * (job->labels[graph.columns[entry]] != job->labels[row]);
-        job->leaving[row] = sum;
-    }
+    for (int64_t row = span.begin; row < span.end; row++)
+        job->leaving[row] = weight_leaving(&graph, job->labels, row);
 }
 
 static clustr_status tally_own(clustr_context *context, const struct graph *graph,

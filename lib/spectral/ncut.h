@@ -14,6 +14,15 @@ struct partition {
     struct tally *tallies;
 };
 
+/* The first entry of a row that leads to another cluster, or the row's end. */
+static inline int64_t first_foreign(const struct graph *graph, const int32_t *labels, int64_t row)
+{
+    int64_t entry = graph->offsets[row];
+    while (entry < graph->offsets[row + 1] && labels[graph->columns[entry]] == labels[row])
+        entry++;
+    return entry;
+}
+
 /* Sets the tallies, over all ranks, and brings the ghosts' labels up to date. */
 clustr_status clu_tally(clustr_context *context, const struct graph *graph,
                         struct partition partition);

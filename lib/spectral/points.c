@@ -136,8 +136,10 @@ static clustr_status cluster_points(clustr_context *context, const clustr_matrix
                    (size_t)request.k * sizeof(double)));
     TRY(clu_job_round(context, &job));
     if (job.wants_labels) {
-        TRY(follow(context, &job, firsts, job.labels, sizeof *job.labels));
-        TRY(follow(context, &job, hosts, job.labels, sizeof *job.labels));
+        TRY(follow(context, &job, firsts, job.partition.labels, sizeof(int32_t)));
+        TRY(follow(context, &job, hosts, job.partition.labels, sizeof(int32_t)));
+        if (hosts) /* the crumbs bring their volume */
+            TRY(clu_tally(context, &graph.graph, job.partition));
     }
     job.report.unlabelled = 0;
     return clu_job_close(context, &job);

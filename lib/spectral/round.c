@@ -40,7 +40,7 @@ static void normalise_rows(void *argument, struct span span)
 /* The constant column would make no difference. */
 static clustr_status run_kmeans(clustr_context *context, const struct job *job,
                                 const struct group *group, clustr_kmeans_options options,
-                                int32_t *labels)
+                                struct partition partition)
 {
     const struct graph *graph = &group->graph;
     const struct view rows = {.data = group->pairs.vectors,
@@ -57,9 +57,9 @@ static clustr_status run_kmeans(clustr_context *context, const struct job *job,
         return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
                     "the embedding has fewer than %" PRId64 " distinct rows", group->clusters);
     for (int64_t i = 0; i < graph->n; i++)
-        labels[i] = (int32_t)result.labels[i];
+        partition.labels[i] = (int32_t)result.labels[i];
     clu_free(context, result.labels);
-    return CLUSTR_OK;
+    return clu_tally(context, graph, partition);
 }
 
 static int64_t affordable_starts(const struct group *group, int64_t work)
@@ -78,8 +78,7 @@ static clustr_status round_by_kmeans(clustr_context *context, const struct job *
         CLUSTR_INIT(clustr_kmeans_options, .seed = random_bits(job->options.seed, (uint64_t)start),
                     .weights = start % 2 == 0 ? group->graph.volumes : NULL,
                     .skip_search = start > 0, .tolerance = ROUGH_TOLERANCE);
-    TRY(run_kmeans(context, job, group, options, partition.labels));
-    return clu_tally(context, &group->graph, partition);
+    return run_kmeans(context, job, group, options, partition);
 }
 
 static clustr_status round_by_thresholds(clustr_context *context, const struct group *group,
@@ -157,44 +156,54 @@ static clustr_status find_least_cut(clustr_context *context, const struct job *j
 /* Regularisation asks for something other than the least cut, so refinement would undo it. Only the
  * direction of a row counts then, and it is the surer the more edges the vertex has. */
 static clustr_status split_group(clustr_context *context, const struct job *job,
-                                 struct group *group, int32_t *labels)
+                                 struct group *group, struct partition partition)
 {
+    if (job->tau == 0 && !job->options.skip_refinement)
+        return find_least_cut(context, job, group, partition);
     if (job->tau > 0)
         TRY(clu_parallel(context, group->graph.n, grain_for(4 + group->clusters), normalise_rows,
                          group));
-    if (job->options.skip_refinement || job->tau > 0)
-        return run_kmeans(context, job, group,
-                          CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,
-                                      .weights = job->tau > 0 ? group->graph.volumes : NULL,
-                                      .starts = affordable_starts(group, SPARE_WORK)),
-                          labels);
-    struct partition partition = {group->clusters, labels, NULL};
-    ALLOCATE(context, partition.tallies, group->clusters);
-    return find_least_cut(context, job, group, partition);
+    return run_kmeans(context, job, group,
+                      CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,
+                                  .weights = job->tau > 0 ? group->graph.volumes : NULL,
+                                  .starts = affordable_starts(group, SPARE_WORK)),
+                      partition);
 }
 
-/* A group's first cluster has the group's number, and its others follow those of all groups. */
+/* Gives the vertices of a group its clusters, from number `first`. */
+static clustr_status label_group(clustr_context *context, const struct job *job,
+                                 struct group *group, int32_t first, int32_t *placed)
+{
+    const uint64_t mark = clu_mark(context);
+    struct partition partition = {group->clusters, NULL, job->partition.tallies + first};
+    ALLOCATE(context, partition.labels, group->graph.n + group->graph.ghosts);
+    TRY(split_group(context, job, group, partition));
+    for (int64_t i = 0; i < group->graph.n; i++)
+        placed[group->vertices[i]] = first + partition.labels[i];
+    clu_release(context, mark);
+    return CLUSTR_OK;
+}
+
 clustr_status clu_job_round(clustr_context *context, struct job *job)
 {
     if (!job->wants_labels)
         return CLUSTR_OK;
+    struct partition *whole = &job->partition;
     int32_t *placed;
-    ALLOCATE(context, job->labels, job->input->graph.n + job->input->graph.ghosts);
+    int32_t *firsts; /* of each group's clusters */
+    whole->k = job->request.k;
+    ALLOCATE(context, whole->labels, job->input->graph.n + job->input->graph.ghosts);
+    ALLOCATE(context, whole->tallies, whole->k);
     ALLOCATE(context, placed, job->graph.n);
-    for (int64_t i = 0; i < job->graph.n; i++)
-        placed[i] = group_of_vertex(job, i);
-    for (int64_t g = 0, next = job->group_count; g < job->group_count; g++) {
-        struct group *group = &job->groups[g];
-        if (group->clusters == 1)
-            continue;
-        const uint64_t mark = clu_mark(context);
-        int32_t *labels;
-        ALLOCATE(context, labels, group->graph.n + group->graph.ghosts);
-        TRY(split_group(context, job, group, labels));
-        for (int64_t i = 0; i < group->graph.n; i++)
-            placed[group->vertices[i]] = (int32_t)(labels[i] == 0 ? g : next + labels[i] - 1);
-        next += group->clusters - 1;
-        clu_release(context, mark);
+    ALLOCATE_ZEROS(context, firsts, job->group_count + 1);
+    for (int64_t g = 0; g < job->group_count; g++) {
+        whole->tallies[firsts[g]] = (struct tally){0, job->groups[g].volume};
+        firsts[g + 1] = firsts[g] + (int32_t)job->groups[g].clusters;
     }
-    return clu_job_return(context, job, placed, sizeof *placed, job->labels);
+    for (int64_t i = 0; i < job->graph.n; i++)
+        placed[i] = group_of_vertex(job, i) < 0 ? -1 : firsts[group_of_vertex(job, i)];
+    for (int64_t g = 0; g < job->group_count; g++)
+        if (job->groups[g].clusters > 1)
+            TRY(label_group(context, job, &job->groups[g], firsts[g], placed));
+    return clu_job_return(context, job, placed, sizeof *placed, whole->labels);
 }

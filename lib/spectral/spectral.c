@@ -3,7 +3,6 @@
 #include "exec/sort.h"
 #include "graph/place.h"
 #include "spectral/job.h"
-#include "spectral/ncut.h"
 
 #include <math.h>
 
@@ -123,6 +122,7 @@ static clustr_status number_by_first_vertex(clustr_context *context, const struc
 {
     const struct graph *graph = &job->input->graph;
     const int64_t k = job->request.k;
+    const int32_t *labels = job->partition.labels;
     int64_t *numbers; /* first of each cluster's first vertex, and then of the cluster */
     struct keyed *order;
     ALLOCATE(context, numbers, k);
@@ -130,8 +130,8 @@ static clustr_status number_by_first_vertex(clustr_context *context, const struc
     for (int64_t label = 0; label < k; label++)
         numbers[label] = INT64_MAX;
     for (int64_t i = graph->n - 1; i >= 0; i--)
-        if (job->labels[i] >= 0)
-            numbers[job->labels[i]] = graph->first + i;
+        if (labels[i] >= 0)
+            numbers[labels[i]] = graph->first + i;
     TRY(clu_all_reduce(context, numbers, k, CLUSTR_REDUCE_MIN));
     for (int64_t label = 0; label < k; label++)
         order[label] = (struct keyed){numbers[label], label};
@@ -139,32 +139,26 @@ static clustr_status number_by_first_vertex(clustr_context *context, const struc
     for (int64_t place = 0; place < k; place++)
         numbers[order[place].value] = place;
     for (int64_t i = 0; job->request.labels && i < graph->n; i++)
-        job->request.labels[i] = job->labels[i] < 0 ? -1 : numbers[job->labels[i]];
+        job->request.labels[i] = labels[i] < 0 ? -1 : numbers[labels[i]];
     return CLUSTR_OK;
 }
 
-static clustr_status judge_cut(clustr_context *context, struct job *job)
+static void judge_cut(struct partition partition, clustr_spectral_report *report)
 {
-    const int64_t k = job->request.k;
-    struct tally *tallies;
-    ALLOCATE(context, tallies, k);
-    const struct partition partition = {k, job->labels, tallies};
-    TRY(clu_tally(context, &job->input->graph, partition));
     double total = 0;
-    for (int64_t label = 0; label < k; label++)
-        total += tallies[label].volume;
+    for (int64_t label = 0; label < partition.k; label++)
+        total += partition.tallies[label].volume;
     int64_t tiny = 0;
-    for (int64_t label = 0; label < k; label++)
-        tiny += is_tiny(tallies[label].volume, total, k);
-    job->report.ncut = ncut_of(partition);
-    job->report.lopsided = 2 * tiny >= k;
-    return CLUSTR_OK;
+    for (int64_t label = 0; label < partition.k; label++)
+        tiny += is_tiny(partition.tallies[label].volume, total, partition.k);
+    report->ncut = ncut_of(partition);
+    report->lopsided = 2 * tiny >= partition.k;
 }
 
 clustr_status clu_job_close(clustr_context *context, struct job *job)
 {
     if (job->wants_labels) {
-        TRY(judge_cut(context, job));
+        judge_cut(job->partition, &job->report);
         TRY(number_by_first_vertex(context, job));
     }
     clu_export(job->request.report, &job->report, sizeof job->report);
