@@ -9,9 +9,9 @@
 extern "C" {
 #endif
 
-/* A graph keeps its own copy of the input, and never changes. With a communicator, each rank holds
- * some of the vertices. Affinities are from 0, which is no edge, to 1e300. A graph has at most
- * 2^31 - 2^16 vertices. */
+/* A graph keeps its own copy of the input (but see `lasting`), and never changes. With a
+ * communicator, each rank holds some of the vertices. Affinities are from 0, which is no edge, to
+ * 1e300. A graph has at most 2^31 - 2^16 vertices. */
 typedef struct clustr_graph clustr_graph;
 
 /* Types of indices. They differ from those of values, so that one is never taken for the other. */
@@ -30,6 +30,9 @@ typedef struct clustr_csr {
     const void *values;  /* of value_type; NULL makes every entry 1 */
     int64_t index_type;  /* CLUSTR_INT64 (the default) or CLUSTR_INT32 */
     int64_t value_type;  /* CLUSTR_FLOAT64 (the default) or CLUSTR_FLOAT32 */
+    /* Nonzero promises that `columns` stay as they are for as long as a graph that is made from
+     * them. It may then do without a copy. */
+    int64_t lasting;
 } clustr_csr;
 
 /* Vertex i is row i. Repeated entries add up, and an entry stored on one side only is mirrored.

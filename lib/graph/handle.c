@@ -95,9 +95,16 @@ static clustr_status build_to_keep(clustr_context *context, graph_builder build,
     ALLOCATE(context, made, 1);
     TRY(clu_build_graph(context, build, input, made));
     const struct graph *rows = &made->graph;
-    const void *blocks[] = {
-        made,          made->ids,    rows->offsets,   rows->columns,   rows->weights,
-        rows->volumes, rows->starts, rows->halo.rows, rows->halo.sent, rows->halo.received};
+    const void *blocks[] = {made,
+                            made->ids,
+                            rows->offsets,
+                            made->borrows_columns ? NULL : rows->columns,
+                            rows->weights,
+                            rows->volumes,
+                            rows->starts,
+                            rows->halo.rows,
+                            rows->halo.sent,
+                            rows->halo.received};
     made->arena.allocator = context->scratch.allocator;
     for (int64_t i = 0; i < COUNT_OF(blocks); i++)
         if (blocks[i])

@@ -13,7 +13,8 @@ struct clustr_graph {
     /* The caller's weights are ours times this power of 4, which brings the largest into [1, 4).
      * So no sum overflows, and square roots scale exactly. */
     double scale;
-    int64_t *ids; /* of the own vertices and the ghosts */
+    int64_t *ids;         /* of the own vertices and the ghosts */
+    bool borrows_columns; /* from the caller */
     int64_t rank, ranks;
     struct arena arena;
 };

@@ -17,6 +17,7 @@ struct reading {
     struct sparse_matrix csr;
     struct graph *graph;
     const struct entries_kernels *kernels;
+    bool copies;               /* the columns */
     struct findings *findings; /* of each span */
 };
 
@@ -154,7 +155,7 @@ static void survey_entries(void *argument, struct span span)
                                                 read_values(job->csr, base + begin, count, values),
                                                 job->graph->total, largest_value(&job->csr)},
                               &findings);
-        if (!job->csr.expendable)
+        if (job->copies)
             memcpy(job->graph->columns + begin, columns + 1, (size_t)count * sizeof *columns);
         rows[0] = rows[count];
         columns[0] = columns[count];
@@ -231,7 +232,7 @@ static clustr_status keep_matrix(clustr_context *context, struct reading *job, b
         graph->offsets[row] = offset_at(csr, row) - offset_at(csr, 0);
     graph->total_entries = entries_of(csr);
     TRY(clu_all_reduce(context, &graph->total_entries, 1, CLUSTR_REDUCE_SUM));
-    if (weighted && csr->expendable) {
+    if (weighted && csr->tenure == EXPENDABLE) {
         graph->weights = (double *)csr->values;
     } else if (weighted) {
         ALLOCATE(context, graph->weights, entries_of(csr));
@@ -268,8 +269,17 @@ clustr_status clu_import_csr(clustr_context *context, const clustr_csr *csr,
                                      .columns = {ours.columns, ours.index_type},
                                      .values = ours.values,
                                      .value_type = ours.value_type,
-                                     .precision = ours.value_type};
+                                     .precision = ours.value_type,
+                                     .tenure = ours.lasting ? LASTING : PASSING};
     return check_offsets(context, matrix);
+}
+
+/* Across ranks, a graph rewrites its columns. */
+static bool uses_columns(const struct sparse_matrix *matrix, const struct graph *graph)
+{
+    return matrix->tenure == EXPENDABLE ||
+           (matrix->tenure == LASTING && matrix->columns.type == CLUSTR_INT32 && !graph->shared &&
+            offset_at(matrix, 0) == 0 && entries_of(matrix) > 0);
 }
 
 clustr_status clu_read_matrix(clustr_context *context, struct sparse_matrix matrix,
@@ -278,14 +288,15 @@ clustr_status clu_read_matrix(clustr_context *context, struct sparse_matrix matr
     struct reading job = {matrix, graph, .kernels = entries_kernels(context->max_isa)};
     struct findings findings;
     TRY(clu_graph_create(context, matrix.rows, graph));
-    if (matrix.expendable)
-        graph->columns = (int32_t *)matrix.columns.data;
-    else
+    job.copies = !uses_columns(&matrix, graph);
+    if (job.copies)
         ALLOCATE(context, graph->columns, entries_of(&matrix));
+    else
+        graph->columns = (int32_t *)matrix.columns.data;
     TRY(survey_matrix(context, &job, &findings));
     if (!findings.untidy && findings.imbalance == 0)
         return keep_matrix(context, &job, findings.weighted);
-    if (!matrix.expendable)
+    if (job.copies)
         clu_free(context, graph->columns);
     graph->columns = NULL;
     const struct arc_source source = {read_entries,
@@ -301,7 +312,9 @@ static clustr_status build_from_csr(clustr_context *context, const void *input, 
 {
     struct sparse_matrix matrix;
     TRY(clu_import_csr(context, input, &matrix));
-    return clu_read_matrix(context, matrix, &made->graph);
+    TRY(clu_read_matrix(context, matrix, &made->graph));
+    made->borrows_columns = made->graph.columns == matrix.columns.data;
+    return CLUSTR_OK;
 }
 
 clustr_status clustr_graph_from_csr(clustr_context *context, const clustr_csr *matrix,

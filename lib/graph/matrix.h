@@ -19,8 +19,11 @@ struct sparse_matrix {
     int64_t value_type;
     int64_t precision; /* the type that the values were computed in */
     bool distances;    /* if so, a stored 0 is an edge, and infinity is allowed */
-    /* The columns and values are int32 and float64 in scratch, and the graph may take them over. */
-    bool expendable;
+    enum tenure {
+        PASSING,
+        LASTING,   /* the columns outlive the graph, which may read them */
+        EXPENDABLE /* they and the values are scratch, as int32 and float64, for it to take over */
+    } tenure;
 };
 
 /* How far rounding in this precision may take the two sides of a matrix apart, relatively. */

@@ -104,7 +104,7 @@ static clustr_status build_from_dense(clustr_context *context, const void *input
                                          .columns = {job.columns, CLUSTR_INT32},
                                          .values = job.values,
                                          .precision = job.view.type,
-                                         .expendable = true};
+                                         .tenure = EXPENDABLE};
     return clu_read_matrix(context, matrix, &made->graph);
 }
 

@@ -129,18 +129,21 @@ static void every_form_of_a_matrix_gives_one_graph(void **state)
     double table[N][N];
     random_table(1, table);
     clustr_graph *graph;
-    for (int variant = 0; variant < 4 * FORMS; variant++) {
-        write_matrix(table, variant / 4, matrix);
+    for (int variant = 0; variant < 8 * FORMS; variant++) {
+        write_matrix(table, variant / 8, matrix);
         const bool narrow = variant & 1;
         const bool single = variant & 2;
-        const clustr_csr csr =
-            CLUSTR_INIT(clustr_csr, .rows = N,
-                        .offsets = narrow ? (void *)matrix->short_offsets : matrix->offsets,
-                        .columns = narrow ? (void *)matrix->short_columns : matrix->columns,
-                        .values = single ? (void *)matrix->short_values : matrix->values,
-                        .index_type = narrow ? CLUSTR_INT32 : CLUSTR_INT64,
-                        .value_type = single ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64);
+        const clustr_csr csr = CLUSTR_INIT(
+            clustr_csr, .rows = N,
+            .offsets = narrow ? (void *)matrix->short_offsets : matrix->offsets,
+            .columns = narrow ? (void *)matrix->short_columns : matrix->columns,
+            .values = single ? (void *)matrix->short_values : matrix->values,
+            .index_type = narrow ? CLUSTR_INT32 : CLUSTR_INT64,
+            .value_type = single ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64, .lasting = variant & 4);
         assert_ok(context, clustr_graph_from_csr(context, &csr, &graph));
+        assert_int_equal(graph->borrows_columns, narrow && csr.lasting && variant / 8 == TIDY);
+        if (!csr.lasting)
+            memset(matrix, 0, sizeof *matrix);
         assert_graph(graph, table, NULL);
     }
     const clustr_matrix dense = matrix_of(*table, N, N);

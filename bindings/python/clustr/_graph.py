@@ -46,7 +46,9 @@ def open_graph(
 ) -> AbstractContextManager[tuple[c_void_p, int]]:
     """The graph of a sparse or dense matrix, and how many vertices this rank has."""
     if is_sparse(W):
-        return _made_by(context, _from_csr, csr_of(argument, W, sum(context.gather(W.shape[0]))))
+        csr = csr_of(argument, W, sum(context.gather(W.shape[0])))
+        csr.lasting = True  # _made_by() holds it until the graph is destroyed
+        return _made_by(context, _from_csr, csr)
     return _made_by(context, _from_dense, matrix_of(argument, W))
 
 
