@@ -1,7 +1,9 @@
 """KMeans and the scores, against scikit-learn."""
 
 import numpy as np
+import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn import cluster, datasets, metrics
@@ -83,3 +85,46 @@ def test_adjusted_rand():
     other = X[:, 0].round()
     expected = metrics.adjusted_rand_score(TRUTH, other.astype(int))
     assert clustr.adjusted_rand(TRUTH.astype(str).tolist(), other) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [0.0, 1.0, np.nan, np.nan],
+        ["a", "b", np.nan, "a"],
+        ["a", "b", None, "a"],
+        pd.Series([0, 1, np.nan, 1], dtype=object),
+        pd.Series(["a", "b", pd.NA, "a"], dtype="string"),
+    ],
+)
+def test_a_missing_label_is_refused(labels):
+    with pytest.raises(ValueError, match=r"second has .* at position 2"):
+        clustr.adjusted_rand([0, 1, 1, 0], labels)
+
+
+def test_labels_are_taken_as_they_are():
+    assert clustr.adjusted_rand([1, "1", 1, "1"], [0, 1, 0, 1]) == 1
+    with pytest.raises(ValueError, match="masked"):
+        clustr.adjusted_rand(np.ma.masked_equal([0, 1, 9], 9), [0, 1, 1])
+    with pytest.raises(ValueError, match="must be 2 integers or names"):
+        clustr.adjusted_rand(["a", "b"], ["a", "b", "c"])
+
+
+def test_only_two_metrics_are_offered():
+    with pytest.raises(ValueError, match=r"must be euclidean or cosine$"):
+        clustr.silhouette(np.eye(3), [0, 0, 1], "precomputed")
+    with pytest.raises(ValueError, match=r"must be euclidean or cosine$"):
+        clustr.KMeans(2, metric="cityblock").fit(np.eye(3))
+
+
+@pytest.mark.parametrize("weight", [-1, np.nan, np.inf])
+def test_the_score_refuses_bad_weights(weight):
+    with pytest.raises(ValueError, match="for row 1"):
+        clustr.KMeans(2).fit(np.eye(3)).score(np.eye(3), sample_weight=[1, weight, 1])
+
+
+def test_transform_follows_scikit_learns_setting():
+    model = clustr.KMeans(2).fit(np.eye(3))
+    with sklearn.config_context(transform_output="pandas"):
+        assert isinstance(model.transform(np.eye(3)), pd.DataFrame)
+        assert isinstance(model.set_output(transform="default").transform(np.eye(3)), np.ndarray)

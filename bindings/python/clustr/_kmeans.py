@@ -1,5 +1,6 @@
 """k-means."""
 
+import sys
 import warnings
 from ctypes import POINTER, c_double, c_int64, c_uint64, c_void_p
 from typing import Any
@@ -65,6 +66,12 @@ _assign = Function("clustr_kmeans_assign", [c_void_p, _POINTS, _POINTS, c_int64,
 _distances = Function("clustr_kmeans_distances", [c_void_p, _POINTS, _POINTS, c_int64, DOUBLES])
 
 
+def metric_of(name: str) -> int:
+    if name not in ("euclidean", "cosine"):
+        raise ValueError(f"metric is {name!r}; it must be euclidean or cosine")
+    return METRICS[name]
+
+
 def _shaped(argument: str, data: ArrayLike, shape: tuple[int, ...]) -> Doubles:
     array = as_doubles(argument, data)
     if array.shape != shape:
@@ -75,7 +82,8 @@ def _shaped(argument: str, data: ArrayLike, shape: tuple[int, ...]) -> Doubles:
 class KMeans(Clusterer):
     """k-means, with the parameters, methods and attributes of scikit-learn's.
 
-    `init` is "k-means++", "random" or an array of centres. `tol=0` runs until no label moves.
+    `init` is "k-means++", "random" or an array of centres. `tol=0` runs until no label moves;
+    None stops when steps gain too little to be worth their time, or is 1e-4 for given centres.
     metric="cosine" is spherical k-means. `local_search` mends misplaced centres after Lloyd's
     algorithm, unless centres were given.
 
@@ -90,7 +98,7 @@ class KMeans(Clusterer):
         init: str | ArrayLike = "k-means++",
         n_init: int | str = "auto",
         max_iter: int = 300,
-        tol: float = 1e-4,
+        tol: float | None = None,
         metric: str = "euclidean",
         local_search: bool = True,
         random_state: RandomState = None,
@@ -110,10 +118,10 @@ class KMeans(Clusterer):
 
     def _options(self, k: int, d: int) -> KMeansOptions:
         options = KMeansOptions(
-            metric=METRICS.value_of("metric", self.metric),
+            metric=metric_of(self.metric),
             seed=seed_of(self.random_state),
             max_steps=integer("max_iter", self.max_iter, least=1),
-            tolerance=real("tol", self.tol, least=0) or -1,
+            tolerance=0 if self.tol is None else real("tol", self.tol, least=0) or -1,
             skip_search=not self.local_search,
         )
         if not isinstance(self.init, str):
@@ -162,7 +170,7 @@ class KMeans(Clusterer):
 
     def _against_centers(self, function: Function, points: Matrix, *results: Any) -> None:
         centers = matrix_of("cluster_centers_", self.cluster_centers_)
-        metric = METRICS.value_of("metric", self.metric)
+        metric = metric_of(self.metric)
         with open_context(self.threads, self.progress) as context:
             context.call(function, points, centers, metric, *results)
 
@@ -178,12 +186,17 @@ class KMeans(Clusterer):
         points = self._new_points(X)
         distances = np.empty((points.rows, len(self.cluster_centers_)))
         self._against_centers(_distances, points, distances)
-        if getattr(self, "_sklearn_output_config", {}).get("transform") != "pandas":
+        if self._output() != "pandas":
             return distances
         import pandas
 
         index = X.index if isinstance(X, pandas.DataFrame) else None
         return pandas.DataFrame(distances, index, self.get_feature_names_out())
+
+    def _output(self) -> Any:
+        sklearn = sys.modules.get("sklearn")
+        usual = sklearn.get_config()["transform_output"] if sklearn else "default"
+        return getattr(self, "_sklearn_output_config", {}).get("transform", usual)
 
     def set_output(self, *, transform: str | None = None) -> "KMeans":
         """With transform="pandas", transform() returns a data frame."""
@@ -211,5 +224,11 @@ class KMeans(Clusterer):
         if self.metric == "euclidean":
             costs *= costs
         if sample_weight is not None:
-            costs *= _shaped("sample_weight", sample_weight, costs.shape)
+            weights = _shaped("sample_weight", sample_weight, costs.shape)
+            if (bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))).size:
+                raise ValueError(
+                    f"sample_weight has {weights[bad[0]]} for row {bad[0]}; "
+                    "each must be finite and 0 or more"
+                )
+            costs *= weights
         return -float(costs.sum())

@@ -1,12 +1,14 @@
 """Scores for any labelling. Each distinct label is a cluster, be it a number or a name."""
 
 from ctypes import POINTER, c_double, c_int64, c_void_p
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import DOUBLES, INT64S, METRICS, Doubles, Labels, Matrix, as_integers, matrix_of
+from ._arrays import DOUBLES, INT64S, Doubles, Labels, Matrix, as_integers, matrix_of, plain_array
 from ._context import open_context
+from ._kmeans import metric_of
 from ._library import Function
 from ._progress import Progress
 
@@ -18,14 +20,36 @@ _adjusted_rand = Function(
 )
 
 
+def _is_missing(label: object) -> bool:
+    # NaN and NaT differ from themselves; pandas's NA answers with itself.
+    differs = label != label
+    return label is None or not isinstance(differs, bool | np.bool_) or bool(differs)
+
+
 def _numbered(argument: str, labels: ArrayLike, count: int) -> Labels:
-    array = np.asarray(labels)
-    if array.dtype.kind not in "biu" and array.ndim == 1:
+    array = plain_array(argument, labels)
+    if array.shape != (count,):
+        raise ValueError(
+            f"{argument} must be {count} integers or names, not of shape {array.shape}"
+        )
+    if array.dtype.kind in "biu":
+        return as_integers(argument, array, count)
+    if array.dtype.kind in "US" and not isinstance(labels, np.ndarray):
+        array = np.array(labels, object)  # NumPy has made text of any numbers among the names
+    names: Any
+    if array.dtype.kind == "O":
+        seen: dict[object, int] = {}
         try:
-            array = np.unique(array, return_inverse=True)[1]
+            numbers = np.array([seen.setdefault(label, len(seen)) for label in array], np.int64)
         except TypeError as error:
-            raise ValueError(f"{argument} must be all numbers or all names: {error}") from None
-    return as_integers(argument, array, count)
+            raise ValueError(f"{argument} must be numbers or names: {error}") from None
+        names = seen
+    else:
+        names, numbers = np.unique(array, return_inverse=True)
+    for number, name in enumerate(names):
+        if _is_missing(name):
+            raise ValueError(f"{argument} has {name} at position {np.argmax(numbers == number)}")
+    return as_integers(argument, numbers, count)
 
 
 def _silhouettes(
@@ -35,7 +59,7 @@ def _silhouettes(
     numbers = _numbered("labels", labels, points.rows)
     values, mean = np.empty(points.rows), c_double()
     with open_context(threads, progress) as context:
-        context.call(_silhouette, points, numbers, METRICS.value_of("metric", metric), values, mean)
+        context.call(_silhouette, points, numbers, metric_of(metric), values, mean)
     return values, mean.value
 
 
