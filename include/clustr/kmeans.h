@@ -21,8 +21,8 @@ typedef struct clustr_kmeans_options {
     int64_t metric;
     /* One for each of this rank's rows: finite, not negative, and not all zero. Default 1 each. */
     const double *weights;
-    /* k rows of d to start from. The result is then Lloyd's, step for step: there is one start and
-     * no local search. */
+    /* k rows of d to start from. The result is then Lloyd's, step for step: there is one start, no
+     * momentum and no local search. */
     const double *initial_centers;
     int64_t seeding; /* a CLUSTR_SEEDING_* */
     uint64_t seed;
@@ -31,7 +31,8 @@ typedef struct clustr_kmeans_options {
     /* For each start, the local search included; default 300. */
     int64_t max_steps;
     /* Stop when the centres' squared moves add up to at most this times the mean variance of the
-     * columns; default 1e-4. If negative, run until no label moves. */
+     * columns. If negative, run until no label moves. The default is 1e-4 for given centres, and
+     * otherwise to stop when steps lower the inertia too little to be worth their time. */
     double tolerance;
     /* If nonzero, stop after Lloyd's algorithm. */
     int64_t skip_search;
@@ -39,7 +40,7 @@ typedef struct clustr_kmeans_options {
 
 enum {
     CLUSTR_STOP_SETTLED = 0,   /* another step would change nothing */
-    CLUSTR_STOP_TOLERANCE = 1, /* the centres moved less than the tolerance */
+    CLUSTR_STOP_TOLERANCE = 1, /* the last steps did less than the tolerance asks */
     CLUSTR_STOP_MAX_STEPS = 2
 };
 
@@ -47,7 +48,7 @@ enum {
 typedef struct clustr_kmeans_report {
     size_t size;
     double inertia;   /* the weighted sum of squared distances to the returned centres */
-    int64_t steps;    /* each moves the centres to their means, and then assigns the rows */
+    int64_t steps;    /* each moves the centres, and then assigns the rows */
     int64_t stop;     /* a CLUSTR_STOP_* */
     int64_t clusters; /* centres that have rows of positive weight */
     int64_t swaps;    /* centres that the local search moved to another cluster */

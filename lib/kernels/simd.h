@@ -380,9 +380,13 @@ INLINE void load_four_transposed(const int32_t *base, const int32_t offsets[LANE
     transpose_quartets(quartets, words);
 }
 
-/* The same for LANES words. */
-INLINE void load_transposed(const int32_t *base, const int32_t offsets[LANES], vint words[LANES])
+/* Lane i of words[j] becomes base[i * stride + j], for LANES words. */
+INLINE void load_transposed(const int32_t *base, int32_t stride, vint words[LANES])
 {
+    int32_t offsets[LANES];
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+        offsets[lane] = lane * stride;
 #if defined(KERNEL_AVX512)
     vint quartets[4][4];
     UNROLL
@@ -458,6 +462,95 @@ INLINE vint add_pair_products(vint sum, vint a, vint b)
 #endif
 }
 #endif
+
+/* Doubles and floats whatever the precision, and half a vector of 32-bit words. */
+enum {
+    WIDE_LANES = VECTOR_BYTES / sizeof(double),
+    FLOAT_LANES = VECTOR_BYTES / sizeof(float)
+};
+typedef float vfloat __attribute__((vector_size(VECTOR_BYTES)));
+typedef double vdouble __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t vhalf __attribute__((vector_size(VECTOR_BYTES / 2)));
+
+INLINE vdouble load_doubles(const double *from)
+{
+    vdouble vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+INLINE vdouble load_widened(const float *from)
+{
+#if defined(KERNEL_AVX512)
+    return _mm512_cvtps_pd(_mm256_loadu_ps(from));
+#elif defined(KERNEL_AVX2)
+    return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#else
+    return (vdouble){from[0], from[1]};
+#endif
+}
+
+INLINE vfloat load_floats(const float *from)
+{
+    vfloat vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+/* The lanes of `a` and then of `b`. */
+INLINE vfloat narrowed(vdouble a, vdouble b)
+{
+#if defined(KERNEL_AVX512)
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(a)), _mm512_cvtpd_ps(b), 1);
+#elif defined(KERNEL_AVX2)
+    return _mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a));
+#else
+    return (vfloat){(float)a[0], (float)a[1], (float)b[0], (float)b[1]};
+#endif
+}
+
+/* Adds the upper half of the lanes to the lower, again and again. */
+INLINE float sum_of_floats(vfloat vector)
+{
+    typedef float quartet __attribute__((vector_size(16)));
+    quartet parts[FLOAT_LANES / 4];
+    memcpy(parts, &vector, sizeof parts);
+    UNROLL
+    for (int half = FLOAT_LANES / 8; half > 0; half /= 2)
+        for (int i = 0; i < half; i++)
+            parts[i] += parts[i + half];
+    return (parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]);
+}
+
+/* Rounds each lane to the nearest 16-bit integer. */
+INLINE vhalf round_to_pairs(vfloat vector)
+{
+#if defined(KERNEL_AVX512)
+    return (vhalf)_mm512_cvtepi32_epi16(_mm512_cvtps_epi32(vector));
+#elif defined(KERNEL_AVX2)
+    const __m256i whole = _mm256_cvtps_epi32(vector);
+    return (vhalf)_mm_packs_epi32(_mm256_castsi256_si128(whole),
+                                  _mm256_extracti128_si256(whole, 1));
+#else
+    typedef int32_t vwhole __attribute__((vector_size(VECTOR_BYTES)));
+    typedef int16_t vshort __attribute__((vector_size(VECTOR_BYTES / 2)));
+    const vwhole whole = __builtin_convertvector(vector + 0x1.8p23F - 0x1.8p23F, vwhole);
+    return (vhalf) __builtin_convertvector(whole, vshort);
+#endif
+}
+
+/* For each pair of 16-bit integers, the sum of their squares. */
+INLINE vhalf pair_squares(vhalf pairs)
+{
+#if defined(KERNEL_AVX512)
+    return (vhalf)_mm256_madd_epi16((__m256i)pairs, (__m256i)pairs);
+#elif defined(KERNEL_AVX2)
+    return (vhalf)_mm_madd_epi16((__m128i)pairs, (__m128i)pairs);
+#else
+    const vhalf low = ((pairs & 0xffff) ^ 0x8000) - 0x8000;
+    return low * low + (pairs >> 16) * (pairs >> 16);
+#endif
+}
 
 /* Lane i takes lane i ^ distance. */
 INLINE vreal swap_lanes(vreal vector, int distance)

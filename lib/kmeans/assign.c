@@ -108,6 +108,7 @@ struct tabling {
     struct slabs centers;
     double *tiles; /* one for each worker */
     double *distances;
+    bool *suspect; /* for each worker, whether it saw a distance that a bad value would give */
 };
 
 static void table_rows(void *argument, struct span span)
@@ -121,6 +122,10 @@ static void table_rows(void *argument, struct span span)
         reader->kernels->read(&reader->source, first, count, tile);
         tabling->kernels->distances(tile, count, tabling->centers, out,
                                     buffer_of(reader, span.worker));
+        /* A value past the limit is at least a unit in its last place from any centre. */
+        for (int64_t i = 0; i < count; i++)
+            if (!(out[i * tabling->centers.count] < MAX_MAGNITUDE * 0x1p-54))
+                tabling->suspect[span.worker] = true;
         to_metric(reader, out, count * tabling->centers.count);
     }
 }
@@ -133,14 +138,16 @@ static clustr_status make_table(clustr_context *context, const struct query *que
                               .distances = query->distances};
     double *centers;
     TRY(clu_reader_open(context, "points", &query->points, query->metric, &tabling.reader));
-    TRY(clu_reader_check(context, &tabling.reader));
     TRY(clu_read_centers(context, "centers", &query->centers, &tabling.reader, &centers));
     TRY(clu_slabs_create(context, centers, k, d, &tabling.centers));
     ALLOCATE(context, tabling.tiles, context->workers * TABLE_TILE * d);
+    ALLOCATE_ZEROS(context, tabling.suspect, context->workers);
+    if (!query->distances)
+        return clu_reader_check(context, &tabling.reader);
     TRY(clu_progress(context, "measuring distances", 0, 1));
     const int64_t grain = TABLE_TILE * grain_for(TABLE_TILE * k * (16 + d) / 32);
-    return clu_parallel(context, query->distances ? query->points.n : 0, grain, table_rows,
-                        &tabling);
+    TRY(clu_parallel(context, query->points.n, grain, table_rows, &tabling));
+    return clu_reader_check_if(context, &tabling.reader, tabling.suspect);
 }
 
 clustr_status clustr_kmeans_distances(clustr_context *context, const clustr_matrix *points,

@@ -60,7 +60,8 @@ static void sketch_centers(void *argument, struct span span)
     const struct assignment *assignment = argument;
     for (int64_t slot = span.begin; slot < span.end; slot++)
         clu_panel_put(&assignment->panel, assignment->data, slot,
-                      assignment->centers + assignment->center_of[slot] * assignment->data->d, 1);
+                      assignment->centers + assignment->center_of[slot] * assignment->data->d, 1,
+                      span.worker);
 }
 
 clustr_status clu_assignment_create(clustr_context *context, const struct dataset *data,
@@ -69,7 +70,7 @@ clustr_status clu_assignment_create(clustr_context *context, const struct datase
 {
     *assignment = (struct assignment){.data = data, .k = k, .centers = centers, .effort = 1};
     struct panel *panel = &assignment->panel;
-    TRY(clu_panel_create(context, data, k, panel));
+    TRY(clu_panel_create(context, data->d, k, panel));
     panel->group_size = clu_group_size(data, k, lasting);
     panel->groups = divide_up(k, panel->group_size);
 
@@ -90,7 +91,7 @@ struct moving {
 };
 
 /* Returns how far the centre moved. */
-static double move_center(const struct moving *moving, int64_t slot, double *buffer)
+static double move_center(const struct moving *moving, int64_t slot, int64_t worker)
 {
     const struct assignment *assignment = moving->assignment;
     const struct dataset *data = assignment->data;
@@ -101,6 +102,7 @@ static double move_center(const struct moving *moving, int64_t slot, double *buf
     if (moving->weights && moving->weights[index] == 0)
         return 0;
     if (data->reader.spherical) {
+        double *buffer = buffer_of(&data->reader, worker);
         target = memcpy(buffer, target, bytes);
         if (!clu_normalize(&data->reader, buffer))
             return 0;
@@ -109,17 +111,16 @@ static double move_center(const struct moving *moving, int64_t slot, double *buf
         return 0;
     const double leap = canonical_distance(center, target, data->d);
     memcpy(center, target, bytes);
-    clu_panel_put(&assignment->panel, data, slot, center, 1);
+    clu_panel_put(&assignment->panel, data, slot, center, 1, worker);
     return leap;
 }
 
 static void move_centers(void *argument, struct span span)
 {
     const struct moving *moving = argument;
-    double *buffer = buffer_of(&moving->assignment->data->reader, span.worker);
     for (int64_t slot = span.begin; slot < span.end; slot++)
         moving->assignment->leaps[moving->assignment->center_of[slot]] =
-            move_center(moving, slot, buffer);
+            move_center(moving, slot, span.worker);
 }
 
 clustr_status clu_assignment_move(clustr_context *context, struct assignment *assignment,
@@ -130,6 +131,13 @@ clustr_status clu_assignment_move(clustr_context *context, struct assignment *as
     clu_panel_seal(&assignment->panel);
 
     const struct panel *panel = &assignment->panel;
+    /* Means show the data's main axes far better than the single rows that centres start as. */
+    if (!assignment->moved)
+        TRY(clu_outlines_create(context, assignment->data, panel, &assignment->outlines));
+    assignment->moved = true;
+    if (assignment->outlines)
+        TRY(clu_outlines_follow(context, assignment->outlines, panel));
+
     const double scale = assignment->data->frame.scale;
     *shift = (struct shift){false, 0};
     for (int64_t center = 0; center < assignment->k; center++) {
@@ -179,7 +187,11 @@ static void update_block(void *argument, struct span span)
     struct desk *desk = &assignment->desks[span.worker];
     struct verdicts *verdicts = &desk->verdicts;
     const int32_t first = (int32_t)span.begin;
-    data->filter->sift(block_of(data, span), panel, assignment->drifts,
+    struct screen screen = {0};
+    if (assignment->outlines)
+        screen = (struct screen){sketches_from(assignment->outlines->rows, first),
+                                 &assignment->outlines->centers};
+    data->filter->sift(block_of(data, span), panel, screen, assignment->drifts,
                        bounds_from(assignment->bounds, panel->groups, first), verdicts);
     if (verdicts->doubtful.count > 0)
         clu_settle_doubts(assignment, span, verdicts);
@@ -239,6 +251,10 @@ struct assignment clu_assignment_window(const struct assignment *assignment,
 void clu_assignment_force(const struct assignment *assignment, const struct sums *sums, int32_t row,
                           int32_t slot)
 {
+    /* The bound of the row's group has left out the centre that it now gives up. */
+    const struct panel *panel = &assignment->panel;
+    *lower_bound(assignment->bounds, panel->groups, row,
+                 assignment->bounds.slots[row] / panel->group_size) = 0;
     struct move move = relabel(assignment, row, slot);
     assignment->bounds.upper[row] = INFINITY;
     clu_sums_move(sums, 0, &move, 1);

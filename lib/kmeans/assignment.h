@@ -5,6 +5,7 @@
 #ifndef KMEANS_ASSIGNMENT_H
 #define KMEANS_ASSIGNMENT_H
 
+#include "kmeans/outline.h"
 #include "kmeans/sums.h"
 
 #define MAX_CENTERS (INT64_C(1) << 24)
@@ -15,6 +16,8 @@ struct assignment {
     double *centers;
     struct panel panel;
     int32_t *center_of; /* each slot, and -1 for the one after the last */
+    bool moved;
+    struct outlines *outlines; /* may be NULL */
     struct bounds bounds;
     struct drifts drifts;
     double *leaps;      /* how far each centre last moved */
@@ -34,7 +37,8 @@ struct shift {
 };
 
 /* Moves each centre to its target, but not those whose `weights` entry is zero, unless that is
- * NULL. An update must follow before the next move. */
+ * NULL. An update must follow before the next move. The first move may allocate scratch, which
+ * must last as long as the assignment. */
 clustr_status clu_assignment_move(clustr_context *context, struct assignment *assignment,
                                   const double *targets, const double *weights,
                                   struct shift *shift);

@@ -10,6 +10,8 @@ enum {
     /* Smaller blocks keep more threads busy on few rows; larger ones fill the tiles better. */
     MIN_BLOCK_ROWS = 64,
     BLOCKS_PER_WORKER = 4,
+    /* In a block of a stream: its rows and sketches stay in the second-level cache. */
+    STREAM_VALUES = 1 << 15,
     /* Between 2 to the power of plus and minus this, squares need no scaling. */
     MODERATE_EXPONENT = 200
 };
@@ -52,8 +54,8 @@ static void pad_lengths(struct sketches sketches, int64_t count)
         sketches.lengths[row] = 0;
 }
 
-static clustr_status create_sketches(clustr_context *context, int64_t count, int64_t d,
-                                     struct sketches *sketches)
+clustr_status clu_sketches_create(clustr_context *context, int64_t count, int64_t d,
+                                  struct sketches *sketches)
 {
     sketches->width = sketch_width(d);
     ALLOCATE(context, sketches->words, count * sketches->width + SPARE_WORDS);
@@ -84,7 +86,7 @@ static clustr_status sketch_points(clustr_context *context, struct dataset *data
 {
     const int64_t blocks = divide_up(data->n, data->block);
     struct sketching sketching = {data, NULL};
-    TRY(create_sketches(context, data->n, data->d, &data->sketches));
+    TRY(clu_sketches_create(context, data->n, data->d, &data->sketches));
     ALLOCATE(context, sketching.seen, blocks);
     TRY(clu_for_each_block(context, data, 2 * read_time(data), sketch_block, &sketching));
     int64_t maxima[2] = {-(int64_t)UINT32_MAX, 0};
@@ -124,7 +126,6 @@ static clustr_status open_dataset(clustr_context *context, const struct view *po
     TRY(import_weights(context, weights, data));
     TRY(clu_fit_frame(context, &data->reader, data->weighted, &data->frame));
     data->cost_scale = abs(ilogb(data->frame.scale)) > MODERATE_EXPONENT ? data->frame.scale : 1;
-    ALLOCATE(context, data->rooms, context->workers * room_bytes(sketch_width(data->d)));
     return CLUSTR_OK;
 }
 
@@ -139,8 +140,10 @@ clustr_status clu_dataset_stream(clustr_context *context, const struct view *poi
                                  int64_t k, struct dataset *stream)
 {
     TRY(open_dataset(context, points, metric, NULL, k, stream));
+    stream->block =
+        MIN(stream->block, round_up(divide_up(STREAM_VALUES, stream->d), MAX_TILE_ROWS));
     stream->n = place_in_stream(stream, context->workers);
-    return create_sketches(context, stream->n, stream->d, &stream->sketches);
+    return clu_sketches_create(context, stream->n, stream->d, &stream->sketches);
 }
 
 struct dataset clu_dataset_window(const struct dataset *stream, struct span block)
@@ -160,20 +163,34 @@ struct dataset clu_dataset_window(const struct dataset *stream, struct span bloc
     return window;
 }
 
-clustr_status clu_panel_create(clustr_context *context, const struct dataset *data, int64_t slots,
+clustr_status clu_panel_create(clustr_context *context, int64_t d, int64_t slots,
                                struct panel *panel)
 {
     *panel = (struct panel){.slots = slots, .group_size = slots, .groups = 1};
-    return create_sketches(context, slots, data->d, &panel->sketches);
+    if (is_long(sketch_width(d)))
+        ALLOCATE_ZEROS(context, panel->strips, round_up(slots, STRIP) * sketch_width(d));
+    return clu_sketches_create(context, slots, d, &panel->sketches);
 }
 
 void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_t slot,
-                   const double *centers, int64_t count)
+                   const double *centers, int64_t count, int64_t worker)
 {
     const struct source source = {centers, data->d, data->d, 1, .weight_scale = 1};
     struct magnitudes ignored = NO_MAGNITUDES;
     data->center_kernels->sketch(&source, 0, count, data->frame,
-                                 sketches_from(panel->sketches, slot), &ignored, NULL);
+                                 sketches_from(panel->sketches, slot), &ignored,
+                                 buffer_of(&data->reader, worker));
+    clu_panel_interleave(panel, slot, count);
+}
+
+void clu_panel_interleave(const struct panel *panel, int64_t slot, int64_t count)
+{
+    for (int64_t end = slot + count; panel->strips && slot < end; slot++) {
+        const struct sketches sketch = sketches_from(panel->sketches, slot);
+        int32_t *strip = strip_word(panel, slot, 0);
+        for (int64_t word = FIRST_PAIR_WORD; word < sketch.width; word++)
+            strip[word * STRIP] = sketch.words[word].bits;
+    }
 }
 
 void clu_panel_seal(struct panel *panel)

@@ -19,7 +19,6 @@ struct dataset {
      * data is so large or small that those might overflow or underflow. */
     double cost_scale;
     struct sketches sketches;
-    char *rooms; /* for each worker; see block_of() */
     const struct filter_kernels *filter;
     const struct dense_kernels *dense;
     const struct rows_kernels *center_kernels; /* for float64 */
@@ -55,18 +54,24 @@ clustr_status clu_for_each_block(clustr_context *context, const struct dataset *
 
 static inline struct block block_of(const struct dataset *data, struct span span)
 {
-    return (struct block){sketches_from(data->sketches, span.begin), span.end - span.begin,
-                          data->rooms + span.worker * room_bytes(data->sketches.width)};
+    return (struct block){sketches_from(data->sketches, span.begin), span.end - span.begin};
 }
 
-/* Room for `slots` centres, as one group. */
-clustr_status clu_panel_create(clustr_context *context, const struct dataset *data, int64_t slots,
+/* Room for `count` rows of d columns. */
+clustr_status clu_sketches_create(clustr_context *context, int64_t count, int64_t d,
+                                  struct sketches *sketches);
+
+/* The same for centres, as one group. */
+clustr_status clu_panel_create(clustr_context *context, int64_t d, int64_t slots,
                                struct panel *panel);
 
 /* Sketches adjacent centres into the slots from `slot` on. Workers may fill different ones
  * at once. */
 void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_t slot,
-                   const double *centers, int64_t count);
+                   const double *centers, int64_t count, int64_t worker);
+
+/* Its last step, for slots that were sketched in another way. */
+void clu_panel_interleave(const struct panel *panel, int64_t slot, int64_t count);
 
 /* Call when the slots have changed. */
 void clu_panel_seal(struct panel *panel);
@@ -90,12 +95,6 @@ static inline void exact_squares(const struct dataset *data, int64_t worker,
     const struct reader *reader = &data->reader;
     reader->kernels->squares(&reader->source, pairings, count, centers, scale, squares,
                              buffer_of(reader, worker));
-}
-
-/* As in canonical_distance(): 1 if a square at scale 1 can be trusted, or else a better scale. */
-static inline double scale_to_retry(double square)
-{
-    return square < 0x1p-900 ? 0x1p600 : square < __builtin_inf() ? 1 : 0x1p-600;
 }
 
 #endif

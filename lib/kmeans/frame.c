@@ -172,12 +172,19 @@ static clustr_status widest_column(clustr_context *context, const struct reader 
 clustr_status clu_fit_frame(clustr_context *context, const struct reader *reader, bool weighted,
                             struct frame *frame)
 {
-    ALLOCATE(context, frame->origin, reader->view.d);
+    double *origin;
+    ALLOCATE(context, origin, reader->view.d);
+    float *narrow = NULL;
+    if (reader->view.type == CLUSTR_FLOAT32 && !reader->spherical)
+        ALLOCATE(context, narrow, reader->view.d);
+    *frame = (struct frame){origin, 1, narrow};
     const uint64_t mark = clu_mark(context);
     struct sample sample;
     TRY(draw_sample(context, reader, weighted, &sample));
     double typical = find_anchor(&sample);
-    average(&sample, typical, frame->origin);
+    average(&sample, typical, origin);
+    for (int64_t j = 0; narrow && j < reader->view.d; j++)
+        origin[j] = narrow[j] = (float)origin[j];
     if (typical == 0 && !reader->spherical)
         TRY(widest_column(context, reader, &typical));
     frame->scale = typical > 0 ? scale_for(typical) : 1;

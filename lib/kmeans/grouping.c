@@ -10,7 +10,7 @@ enum {
     MIN_GROUP = 32,
     /* For one pass, groups serve only to keep the keys' indices and the referee's work small. */
     PASSING_GROUP = 256,
-    GROUP_STEP = 8, /* whole tiles */
+    GROUP_STEP = 8, /* whole tiles of short rows */
     /* What the rest leaves of the 64 bytes a row that we may use beyond the input's size. */
     SPARE_BYTES = 24
 };
@@ -22,6 +22,8 @@ int64_t clu_group_size(const struct dataset *data, int64_t k, bool lasting)
     const int64_t most = MIN((lasting ? spare : SPARE_BYTES) / (int64_t)sizeof(float), MAX_GROUPS);
     const int64_t least =
         lasting ? MAX(GROUP_WORK / (data->d / 2 + CENTER_OVERHEAD), MIN_GROUP) : PASSING_GROUP;
+    if (is_long(data->sketches.width)) /* whole tiles of centres, however few are left over */
+        return MIN(round_up(MAX(least, divide_up(k, most)), MAX_TILE_ROWS), k);
     const int64_t groups = MIN(most, MAX(1, (k + least / 2) / least));
     return MIN(round_up(divide_up(k, groups), GROUP_STEP), k);
 }

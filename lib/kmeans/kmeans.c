@@ -41,7 +41,8 @@ static clustr_status import_options(clustr_context *context, const clustr_kmeans
         return INVALID(context, "tolerance is NaN");
     options->starts = options->initial_centers ? 1 : MAX(options->starts, 1);
     options->max_steps = options->max_steps > 0 ? options->max_steps : DEFAULT_MAX_STEPS;
-    options->tolerance = options->tolerance != 0 ? options->tolerance : DEFAULT_TOLERANCE;
+    if (options->tolerance == 0 && options->initial_centers)
+        options->tolerance = DEFAULT_TOLERANCE;
     options->skip_search = options->skip_search || options->initial_centers;
     return CLUSTR_OK;
 }

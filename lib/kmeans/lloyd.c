@@ -3,6 +3,17 @@
 #include "kernels/canonical.h"
 #include "kmeans/total.h"
 
+/* Without a tolerance, steps go on while they lower the inertia by enough to be worth their time.
+ * That is a share which grows with the k d products that a row takes, between these limits. At the
+ * upper one, momentum has about passed the inertia at which plain steps would end. */
+static const double LEAST_GAIN = 2e-5;
+static const double GAIN_PER_PRODUCT = 2e-8;
+static const double MOST_GAIN = 6e-4;
+/* Where noise is nearly all of the inertia, this share of what the clusters explain is enough. */
+static const double EXPLAINED_GAIN = 1e-2;
+/* Below this share of the sketches' squares, too few digits of a difference from them are left. */
+static const double CANCELLED = 1e-4;
+
 static clustr_status assign(clustr_context *context, struct lloyd *lloyd)
 {
     TRY(clu_assignment_update(context, &lloyd->assignment, &lloyd->sums));
@@ -20,12 +31,15 @@ clustr_status clu_lloyd_create(clustr_context *context, const struct dataset *da
 {
     *lloyd = (struct lloyd){.data = data,
                             .k = k,
+                            .plain = options->initial_centers != NULL,
                             .tolerance = options->tolerance,
                             .threshold = -1,
                             .max_steps = options->max_steps};
     TRY(report_progress(context, lloyd));
     TRY(clu_assignment_create(context, data, centers, k, true, &lloyd->assignment));
     TRY(clu_sums_create(context, data, k, &lloyd->sums));
+    if (!lloyd->plain)
+        TRY(clu_momentum_create(context, &lloyd->sums, &lloyd->momentum));
     return assign(context, lloyd);
 }
 
@@ -84,14 +98,14 @@ static void squares_to_origin(const struct summing *summing, struct span block, 
 }
 
 /* The variance is the mean square about the origin, less the square of the mean. The sketches give
- * the first to seven digits, but understate it where they pull in a far outlier: the tolerance is
+ * the first to six digits, but understate it where they pull in a far outlier: the tolerance is
  * then stricter. */
-static clustr_status set_threshold(clustr_context *context, struct lloyd *lloyd)
+static clustr_status measure_spread(clustr_context *context, struct lloyd *lloyd)
 {
     const struct dataset *data = lloyd->data;
     const struct sums *sums = &lloyd->sums;
-    double squares;
-    TRY(sum_rows(context, (struct summing){lloyd, squares_to_origin, NULL, NULL}, 2, &squares));
+    TRY(sum_rows(context, (struct summing){lloyd, squares_to_origin, NULL, NULL}, 2,
+                 &lloyd->squares));
     double weight = 0;
     for (int64_t cluster = 0; cluster < lloyd->k; cluster++)
         weight += sums->weights[cluster];
@@ -101,40 +115,78 @@ static clustr_status set_threshold(clustr_context *context, struct lloyd *lloyd)
         for (int64_t j = 0; share > 0 && j < data->d; j++)
             mean[j] += share * (sums->means[cluster * data->d + j] - data->frame.origin[j]);
     }
-    const double variance = squares / weight - canonical_scaled_square(mean, data->reader.zeros,
-                                                                       data->d, data->frame.scale);
+    lloyd->variation =
+        lloyd->squares -
+        weight * canonical_scaled_square(mean, data->reader.zeros, data->d, data->frame.scale);
     /* If most of the digits cancelled, the labels must settle instead. */
-    lloyd->threshold =
-        variance > 1e-4 * squares / weight ? lloyd->tolerance * variance / (double)data->d : -1;
+    if (lloyd->tolerance > 0 && lloyd->variation > CANCELLED * lloyd->squares)
+        lloyd->threshold = lloyd->tolerance * lloyd->variation / weight / (double)data->d;
     return CLUSTR_OK;
 }
 
-static clustr_status step(clustr_context *context, struct lloyd *lloyd, struct shift *shift)
+/* Whether the last two steps gained too little to go on. */
+static clustr_status has_stalled(clustr_context *context, struct lloyd *lloyd, bool *stalled)
 {
-    struct sums *sums = &lloyd->sums;
-    TRY(report_progress(context, lloyd));
-    if (sums->empty > 0)
-        TRY(clu_fill_empty(context, lloyd));
-    TRY(clu_sums_means(context, sums));
-    if (lloyd->steps++ == 0 && lloyd->tolerance > 0)
-        TRY(set_threshold(context, lloyd));
-    TRY(clu_assignment_move(context, &lloyd->assignment, sums->means, sums->weights, shift));
-    return assign(context, lloyd);
+    const struct momentum *momentum = &lloyd->momentum;
+    const double gain = (fabs(momentum->gain) + fabs(momentum->earlier_gain)) / 2;
+    const double share =
+        fmin(LEAST_GAIN + GAIN_PER_PRODUCT * (double)(lloyd->k * lloyd->data->d), MOST_GAIN);
+    double inertia = lloyd->squares - momentum->explained;
+    if (!(inertia > CANCELLED * lloyd->squares) && isfinite(gain)) {
+        struct costs costs = {.scale = lloyd->data->frame.scale, .inertia = lloyd->inertia};
+        if (lloyd->inertia == 0)
+            TRY(clu_lloyd_costs(context, lloyd, &costs));
+        inertia = lloyd->inertia = costs.inertia;
+    }
+    *stalled = gain < share * inertia && gain < EXPLAINED_GAIN * (lloyd->variation - inertia);
+    return CLUSTR_OK;
 }
 
-/* An empty cluster is a reason to go on, as long as filling it changes anything. */
+static clustr_status take_means(clustr_context *context, struct lloyd *lloyd)
+{
+    TRY(report_progress(context, lloyd));
+    if (lloyd->sums.empty > 0)
+        TRY(clu_fill_empty(context, lloyd));
+    TRY(clu_sums_means(context, &lloyd->sums));
+    return lloyd->steps++ == 0 && lloyd->tolerance >= 0 ? measure_spread(context, lloyd)
+                                                        : CLUSTR_OK;
+}
+
+/* Only a step to the means themselves can be the last. An empty cluster is a reason to go on, as
+ * long as filling it changes anything. `slow` says that the step before was within the tolerance.
+ */
+static clustr_status step(clustr_context *context, struct lloyd *lloyd, bool *slow)
+{
+    struct sums *sums = &lloyd->sums;
+    bool overshoot = !lloyd->plain && !*slow && sums->empty == 0 && sums->changed > 0 &&
+                     lloyd->steps + 1 < lloyd->max_steps;
+    bool stalled = false;
+    TRY(take_means(context, lloyd));
+    if (!lloyd->plain)
+        TRY(clu_momentum_aim(context, &lloyd->momentum, sums, &overshoot));
+    if (lloyd->tolerance == 0)
+        TRY(has_stalled(context, lloyd, &stalled));
+    overshoot = overshoot && !stalled;
+
+    struct shift shift;
+    TRY(clu_assignment_move(context, &lloyd->assignment,
+                            overshoot ? lloyd->momentum.targets : sums->means, sums->weights,
+                            &shift));
+    TRY(assign(context, lloyd));
+    *slow = stalled || shift.squares <= lloyd->threshold;
+    if (!overshoot && (!shift.any || (sums->empty == 0 && sums->changed == 0)))
+        lloyd->stop = CLUSTR_STOP_SETTLED;
+    else if (!overshoot && sums->empty == 0 && *slow)
+        lloyd->stop = CLUSTR_STOP_TOLERANCE;
+    return CLUSTR_OK;
+}
+
 clustr_status clu_lloyd_run(clustr_context *context, struct lloyd *lloyd)
 {
+    bool slow = false;
     lloyd->stop = CLUSTR_STOP_MAX_STEPS;
-    while (lloyd->steps < lloyd->max_steps && lloyd->stop == CLUSTR_STOP_MAX_STEPS) {
-        struct shift shift;
-        TRY(step(context, lloyd, &shift));
-        const bool full = lloyd->sums.empty == 0;
-        if (!shift.any || (full && lloyd->sums.changed == 0))
-            lloyd->stop = CLUSTR_STOP_SETTLED;
-        else if (full && shift.squares <= lloyd->threshold)
-            lloyd->stop = CLUSTR_STOP_TOLERANCE;
-    }
+    while (lloyd->steps < lloyd->max_steps && lloyd->stop == CLUSTR_STOP_MAX_STEPS)
+        TRY(step(context, lloyd, &slow));
     return CLUSTR_OK;
 }
 
@@ -143,5 +195,7 @@ clustr_status clu_lloyd_jump(clustr_context *context, struct lloyd *lloyd, const
     struct shift shift;
     TRY(clu_assignment_move(context, &lloyd->assignment, centers, NULL, &shift));
     lloyd->assignment.effort = 1;
+    lloyd->inertia = 0;
+    clu_momentum_reset(&lloyd->momentum);
     return assign(context, lloyd);
 }

@@ -3,6 +3,7 @@
 #define KMEANS_LLOYD_H
 
 #include "kmeans/assignment.h"
+#include "kmeans/momentum.h"
 
 #include <clustr/kmeans.h>
 
@@ -12,8 +13,14 @@ struct lloyd {
     int64_t k;
     struct assignment assignment;
     struct sums sums;
-    double tolerance;
-    double threshold; /* the tolerance in the frame's units, from the first step on */
+    bool plain; /* no momentum */
+    struct momentum momentum;
+    double tolerance; /* 0 to stop by what the steps gain */
+    /* In the frame's units, from the first step on: */
+    double threshold; /* of the tolerance */
+    double squares;   /* the rows' weighted squares about the origin */
+    double variation; /* and about their mean */
+    double inertia;   /* as last measured, or 0 */
     int64_t max_steps;
     int64_t steps, stop;
 };

@@ -8,6 +8,8 @@ sources += files(
   'grouping.c',
   'kmeans.c',
   'lloyd.c',
+  'momentum.c',
+  'outline.c',
   'rand.c',
   'reader.c',
   'referee.c',

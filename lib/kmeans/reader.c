@@ -5,19 +5,47 @@
 
 #include <clustr/kmeans.h>
 
+enum {
+    LENGTH_BATCH = 256
+};
+
 struct measuring {
     const struct reader *reader;
     double *lengths;
+    bool *suspect; /* for each worker, whether it saw a length that a bad row would have */
 };
+
+/* As unit_value() takes it, given the plain square. */
+static double length_of(const struct reader *reader, const double *row, double square)
+{
+    if (scale_to_retry(square) == 1)
+        return sqrt(square);
+    const double length = canonical_distance(row, reader->zeros, reader->view.d);
+    if (!(length < 1 / TINY_ROW_LIFT))
+        return length;
+    return -sqrt(canonical_scaled_square(row, reader->zeros, reader->view.d, TINY_ROW_LIFT));
+}
 
 static void measure_rows(void *argument, struct span span)
 {
     const struct measuring *measuring = argument;
     const struct reader *reader = measuring->reader;
     double *buffer = buffer_of(reader, span.worker);
-    for (int64_t row = span.begin; row < span.end; row++) {
-        reader->kernels->read(&reader->source, row, 1, buffer);
-        measuring->lengths[row] = canonical_distance(buffer, reader->zeros, reader->view.d);
+    for (int64_t first = span.begin; first < span.end; first += LENGTH_BATCH) {
+        const int64_t count = MIN(LENGTH_BATCH, span.end - first);
+        double *lengths = measuring->lengths + first;
+        struct pairing pairings[LENGTH_BATCH];
+        for (int64_t i = 0; i < count; i++)
+            pairings[i] = (struct pairing){(int32_t)(first + i), 0};
+        reader->kernels->squares(&reader->source, pairings, count, reader->zeros, 1, lengths,
+                                 buffer);
+        for (int64_t i = 0; i < count; i++) {
+            if (scale_to_retry(lengths[i]) != 1)
+                reader->kernels->read(&reader->source, first + i, 1, buffer);
+            lengths[i] = length_of(reader, buffer, lengths[i]);
+            if (!(lengths[i] <= MAX_MAGNITUDE))
+                measuring->suspect[span.worker] = true;
+        }
     }
 }
 
@@ -30,10 +58,11 @@ static clustr_status refuse_zero_row(clustr_context *context, const char *name, 
 static clustr_status find_lengths(clustr_context *context, struct reader *reader)
 {
     const struct view *view = &reader->view;
-    struct measuring measuring = {reader, NULL};
-    TRY(clu_reader_check(context, reader));
+    struct measuring measuring = {.reader = reader};
     ALLOCATE(context, measuring.lengths, view->n);
-    TRY(clu_parallel(context, view->n, grain_for(4 + view->d / 2), measure_rows, &measuring));
+    ALLOCATE_ZEROS(context, measuring.suspect, context->workers);
+    TRY(clu_parallel(context, view->n, grain_for(4 + view->d / 8), measure_rows, &measuring));
+    TRY(clu_reader_check_if(context, reader, measuring.suspect));
     for (int64_t row = 0; row < view->n; row++)
         if (measuring.lengths[row] == 0)
             return refuse_zero_row(context, reader->name, view->first + row);
@@ -79,10 +108,11 @@ clustr_status clu_reader_check(clustr_context *context, const struct reader *rea
 clustr_status clu_reader_check_if(clustr_context *context, const struct reader *reader,
                                   const bool *suspect)
 {
+    int64_t any = 0;
     for (int64_t worker = 0; worker < context->workers; worker++)
-        if (suspect[worker])
-            return clu_reader_check(context, reader);
-    return CLUSTR_OK;
+        any |= suspect[worker];
+    TRY(clu_all_reduce(context, &any, 1, CLUSTR_REDUCE_MAX));
+    return any ? clu_reader_check(context, reader) : CLUSTR_OK;
 }
 
 /* The bits of a row, plus zeros from the other ranks. */
@@ -100,11 +130,13 @@ clustr_status clu_reader_share(clustr_context *context, const struct reader *rea
 
 bool clu_normalize(const struct reader *reader, double *center)
 {
-    const double length = canonical_distance(center, reader->zeros, reader->view.d);
-    if (length > 0 && fabs(length - 1) > 0x1p-46)
-        for (int64_t j = 0; j < reader->view.d; j++)
-            center[j] /= length;
-    return length > 0;
+    const int64_t d = reader->view.d;
+    const double length =
+        length_of(reader, center, canonical_scaled_square(center, reader->zeros, d, 1));
+    if (length != 0 && fabs(length - 1) > 0x1p-46)
+        for (int64_t j = 0; j < d; j++)
+            center[j] = unit_value(center[j], length);
+    return length != 0;
 }
 
 clustr_status clu_read_centers(clustr_context *context, const char *name, const struct view *view,

@@ -23,11 +23,6 @@ static inline int64_t worker_stride(int64_t count, size_t size)
     return round_up(count, CACHE_LINE / (int64_t)size);
 }
 
-static inline int64_t buffer_size(int64_t d)
-{
-    return worker_stride(MAX(d, MIN_BUFFER), sizeof(double));
-}
-
 /* Room for a row, and enough for any kernel. */
 static inline double *buffer_of(const struct reader *reader, int64_t worker)
 {
@@ -46,7 +41,7 @@ clustr_status clu_reader_open(clustr_context *context, const char *name, const s
 /* Fails, naming the first value that is not finite or is too large. */
 clustr_status clu_reader_check(clustr_context *context, const struct reader *reader);
 
-/* The same, if any of the workers has set its flag. */
+/* The same, if any worker on any rank has set its flag. */
 clustr_status clu_reader_check_if(clustr_context *context, const struct reader *reader,
                                   const bool *suspect);
 

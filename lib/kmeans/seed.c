@@ -158,7 +158,7 @@ static void choose(struct seeding *seeding, int64_t candidate)
 static void fill_panel(struct seeding *seeding, const double *centers, int64_t count)
 {
     seeding->panel.slots = seeding->panel.group_size = count;
-    clu_panel_put(&seeding->panel, seeding->data, 0, centers, count);
+    clu_panel_put(&seeding->panel, seeding->data, 0, centers, count, 0);
     clu_panel_seal(&seeding->panel);
 }
 
@@ -333,7 +333,7 @@ static clustr_status prepare(clustr_context *context, struct seeding *seeding, i
     ALLOCATE(context, seeding->partial_gains, context->workers * most);
     ALLOCATE(context, seeding->gain_strips, context->workers * most * STRIP);
     seeding->gains_stride = most;
-    TRY(clu_panel_create(context, data, most, &seeding->panel));
+    TRY(clu_panel_create(context, data->d, most, &seeding->panel));
     return clu_for_each_block(context, data, 1, start_block, seeding);
 }
 

@@ -13,6 +13,7 @@ struct total {
     int64_t digits[TOTAL_DIGITS];
 };
 
+/* At most 2,048 terms at once. */
 void clu_total_add(struct total *total, const double *terms, int64_t count);
 
 /* Combines one total for each worker, over all ranks. */

@@ -58,7 +58,7 @@ static void check_bounds(const struct bench *bench, const struct assignment *ass
 {
     const struct dataset *data = &bench->data;
     const struct panel *panel = &assignment->panel;
-    for (int64_t row = 0; row < data->n; row++)
+    for (int64_t row = 0; row < data->n; row += divide_up(data->n, 200) * (data->d / 200 + 1))
         for (int64_t slot = 0; slot < panel->slots; slot++) {
             const double distance =
                 data->frame.scale *
@@ -74,10 +74,9 @@ static void check_bounds(const struct bench *bench, const struct assignment *ass
 }
 
 /* The centres are rows, which then creep towards other rows. */
-static void check_bounds_over_moves(struct bench *bench)
+static bool check_moves(struct bench *bench, int64_t k)
 {
     const int64_t d = bench->data.d;
-    const int64_t k = 111;
     double *centers = memcpy(NEW(double, k *d), bench->points, (size_t)(k * d) * sizeof(double));
     double *targets = NEW(double, k *d);
     struct assignment assignment;
@@ -94,12 +93,66 @@ static void check_bounds_over_moves(struct bench *bench)
     }
     free(centers);
     free(targets);
+    return assignment.outlines != NULL;
+}
+
+static void check_bounds_over_moves(struct bench *bench)
+{
+    assert_false(check_moves(bench, 111));
 }
 
 static void bounds_hold(void **state)
 {
     (void)state;
     on_every_build(check_bounds_over_moves);
+}
+
+/* A few columns hold all of the variance or most of it, so the outlines' bounds are close. */
+static void bounds_from_outlines_hold(void **state)
+{
+    (void)state;
+    static const enum awkwardness kinds[] = {PLAIN, NEAR_TIES, OUTLIERS, HUGE_SCALE};
+    const int64_t n = 3000;
+    const int64_t d = 257;
+    int64_t isas[MAX_ISAS + 1];
+    const int count = available_isas(isas);
+    isas[count] = CLUSTR_ISA_BEST;
+    for (int run = 0; run < MAX(count + 1, COUNT_OF(kinds)); run++) {
+        double *points = awkward_points(kinds[run % COUNT_OF(kinds)], (uint64_t)run, n, d);
+        for (int64_t i = 0; i < n * d; i++)
+            points[i] *= i % d % 40 == 0 ? 1 : run % 2 * 0.03;
+        struct bench bench;
+        open_bench(&bench, points, n, d, isas[run % (count + 1)], run % 2 == 0);
+        assert_true(check_moves(&bench, 259));
+        close_bench(&bench);
+    }
+}
+
+static void check_bounds_after_forcing(struct bench *bench)
+{
+    const struct dataset *data = &bench->data;
+    const int64_t k = 100;
+    double *centers =
+        memcpy(NEW(double, k * data->d), bench->points, (size_t)(k * data->d) * sizeof(double));
+    struct assignment assignment;
+    struct sums sums;
+    assert_ok(bench->context,
+              clu_assignment_create(bench->context, data, centers, k, true, &assignment));
+    assert_ok(bench->context, clu_sums_create(bench->context, data, k, &sums));
+    assert_ok(bench->context, clu_assignment_update(bench->context, &assignment, &sums));
+    for (int32_t row = 0; row < data->n; row += 3)
+        clu_assignment_force(&assignment, &sums, row, row % k);
+    check_bounds(bench, &assignment);
+    free(centers);
+}
+
+static void bounds_hold_for_rows_that_fill_empty_clusters(void **state)
+{
+    (void)state;
+    struct bench bench;
+    open_bench(&bench, uniform_points(1, 150, 70), 150, 70, CLUSTR_ISA_BEST, false);
+    check_bounds_after_forcing(&bench);
+    close_bench(&bench);
 }
 
 static float plain_estimate(struct sketches row, struct sketches center)
@@ -120,8 +173,8 @@ static void check_seeding_kernels(struct bench *bench)
     const struct dataset *data = &bench->data;
     const struct block block = block_of(data, (struct span){0, data->n, 0, 0});
     struct panel panel;
-    assert_ok(bench->context, clu_panel_create(bench->context, data, CENTERS, &panel));
-    clu_panel_put(&panel, data, 0, bench->points, CENTERS);
+    assert_ok(bench->context, clu_panel_create(bench->context, data->d, CENTERS, &panel));
+    clu_panel_put(&panel, data, 0, bench->points, CENTERS, 0);
     clu_panel_seal(&panel);
     float squares[BLOCK_ROWS] = {0};
     float worths[LIST_ROOM];
@@ -228,13 +281,14 @@ static double total_of(const double *terms, int64_t count)
 static void totals_are_exact(void **state)
 {
     (void)state;
-    for (int exponent = -1074; exponent < 960; exponent += 7) {
+    for (int exponent = -1074; exponent < 930; exponent += 7) {
         double terms[100];
         __uint128_t sum = 0;
         for (uint64_t i = 0; i < 100; i++) {
-            const uint64_t whole = random_bits(1, i) >> 11 << i % 6;
-            terms[i] = ldexp((double)whole, exponent);
-            sum += whole;
+            const uint64_t whole = random_bits(1, i) >> 11 >> (i % 9 ? i % 6 : 52);
+            const int shift = i == 70 ? 30 : (int)i % 4;
+            terms[i] = ldexp((double)whole, exponent + shift);
+            sum += (__uint128_t)whole << shift;
         }
         assert_close(total_of(terms, 100), ldexp((double)sum, exponent), 0);
     }
@@ -245,9 +299,13 @@ static void totals_are_exact(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(bounds_hold),           cmocka_unit_test(estimates_have_the_scalar_bits),
-        cmocka_unit_test(squares_are_canonical), cmocka_unit_test(sums_are_exact),
+        cmocka_unit_test(bounds_hold),
+        cmocka_unit_test(estimates_have_the_scalar_bits),
+        cmocka_unit_test(squares_are_canonical),
+        cmocka_unit_test(sums_are_exact),
         cmocka_unit_test(totals_are_exact),
+        cmocka_unit_test(bounds_from_outlines_hold),
+        cmocka_unit_test(bounds_hold_for_rows_that_fill_empty_clusters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -146,6 +146,63 @@ static void more_work_never_does_worse(void **state)
     assert_true(improved >= 5);
 }
 
+/* A single step is plain, so both runs go on from the same centres. */
+static void momentum_passes_plain_steps(void **state)
+{
+    (void)state;
+    const int64_t shapes[][3] = {{5000, 1, 16}, {3000, 40, 20}};
+    for (int i = 0; i < COUNT_OF(shapes); i++) {
+        const int64_t n = shapes[i][0];
+        const int64_t d = shapes[i][1];
+        const int64_t k = shapes[i][2];
+        double inertia = 0;
+        int64_t steps = 0;
+        for (uint64_t seed = 0; seed < 5; seed++) {
+            double *points = uniform_points(seed, n, d);
+            const struct fit start =
+                fit_points(NULL, matrix_of(points, n, d), k, OPTIONS(.seed = seed, .max_steps = 1));
+            const clustr_kmeans_report plain = report_of(
+                points, n, d, k, OPTIONS(.initial_centers = start.centers, .tolerance = -1));
+            const clustr_kmeans_report pushed =
+                report_of(points, n, d, k, OPTIONS(.seed = seed, .skip_search = 1));
+            inertia += pushed.inertia - plain.inertia;
+            steps += pushed.steps - plain.steps;
+            free_fit(start);
+            free(points);
+        }
+        assert_true(inertia < 0 && steps < 0);
+    }
+}
+
+/* One more plain step moves settled centres nowhere, and others by less than the tolerance or so.
+ */
+static void momentum_ends_on_the_means(void **state)
+{
+    (void)state;
+    enum {
+        N = 2000,
+        D = 5,
+        K = 12
+    };
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        double *points = uniform_points(seed, N, D);
+        const double tolerance = seed % 2 ? 1e-2 : -1;
+        const clustr_matrix matrix = matrix_of(points, N, D);
+        const struct fit fit =
+            fit_points(NULL, matrix, K, OPTIONS(.seed = seed, .tolerance = tolerance));
+        const struct fit next =
+            fit_points(NULL, matrix, K, OPTIONS(.initial_centers = fit.centers, .max_steps = 1));
+        double squares = 0;
+        for (int j = 0; j < K * D; j++)
+            squares += pow(next.centers[j] - fit.centers[j], 2);
+        assert_in_range(fit.report.stop, CLUSTR_STOP_SETTLED, seed % 2 ? CLUSTR_STOP_TOLERANCE : 0);
+        assert_true(squares <= fmax(2 * tolerance / 12, 0));
+        free_fit(fit);
+        free_fit(next);
+        free(points);
+    }
+}
+
 /* Missing rows hold one huge value, in all their columns or in the first alone. */
 static void fill_values_hide_no_clusters(void **state)
 {
@@ -246,6 +303,8 @@ int main(void)
         cmocka_unit_test(defaults_reach_the_reference_inertia),
         cmocka_unit_test(the_search_finds_every_cluster),
         cmocka_unit_test(more_work_never_does_worse),
+        cmocka_unit_test(momentum_passes_plain_steps),
+        cmocka_unit_test(momentum_ends_on_the_means),
         cmocka_unit_test(fill_values_hide_no_clusters),
         cmocka_unit_test(weightless_rows_leave_the_tolerance_alone),
         cmocka_unit_test(scale_changes_nothing_else),

@@ -55,8 +55,9 @@ static void shortlist(struct block block, const struct panel *panel, struct boun
         const vreal lengths = look_up(block.rows.lengths, list.lanes);
         list.ceiling = ceiling_for(look_up(bounds.upper, list.lanes), lengths, margins);
         list.least_above = splat(SKETCH_FAR);
-        pack_listed(&block, 1, list.lanes);
-        visit_slots(1, block.room, panel, group * panel->group_size, end, consider, &list);
+        struct tile tile;
+        pack_listed(&tile, 1, &block, list.lanes);
+        visit_slots(1, &tile, panel, group * panel->group_size, end, consider, &list);
         const vreal rest = at_least(list.least_above, lengths, margins);
         for (int lane = 0; lane < count; lane++)
             *lower_bound(bounds, panel->groups, list.lanes[lane], group) = rest[lane];
@@ -79,13 +80,14 @@ static void approach(struct block block, const struct panel *panel, float *squar
     const float share = MAX(0x1p-15F, 1600 * turn * turn);
     unsure->count = 0;
     for (int32_t first = 0; first < block.count; first += TILE_ROWS) {
+        struct tile tile;
         vreal least[TILE_VECTORS];
         for (int v = 0; v < TILE_VECTORS; v++) {
             least[v] = splat(SKETCH_FAR);
             prefetch_run(&block, first + 4 * TILE_ROWS + v * LANES);
-            pack_run(&block, v, first + v * LANES);
+            pack_run(&tile, v, &block, first + v * LANES);
         }
-        visit_slots(TILE_VECTORS, block.room, panel, 0, panel->slots, keep_least, least);
+        visit_slots(TILE_VECTORS, &tile, panel, 0, panel->slots, keep_least, least);
         for (int32_t v = 0, row = first; v < TILE_VECTORS && row < block.count; v++, row += LANES) {
             const vreal lengths = load(block.rows.lengths + row);
             const vreal trusted =
@@ -127,8 +129,9 @@ static void gains(struct block block, const struct panel *panel, const float *sq
             gaining.worths[v] = load(worths + next + v * LANES);
             gaining.per_square[v] = gaining.worths[v] / now;
         }
-        pack_listed(&block, TILE_VECTORS, list->rows + next);
-        visit_slots(TILE_VECTORS, block.room, panel, 0, panel->slots, add_gain, &gaining);
+        struct tile tile;
+        pack_listed(&tile, TILE_VECTORS, &block, list->rows + next);
+        visit_slots(TILE_VECTORS, &tile, panel, 0, panel->slots, add_gain, &gaining);
     }
     for (int64_t slot = 0; slot < panel->slots; slot++) {
         int32_t sum = 0;
@@ -138,4 +141,20 @@ static void gains(struct block block, const struct panel *panel, const float *sq
     }
 }
 
-const struct filter_kernels KERNEL_TABLE(filter) = {sift, shortlist, approach, gains};
+static void dots(struct block block, const struct panel *panel, int32_t *out)
+{
+    for (int32_t first = 0; first < block.count; first += LANES) {
+        struct tile tile;
+        pack_run(&tile, 0, &block, first);
+        for (int64_t slot = 0; slot < panel->slots; slot += TILE_ROWS) {
+            const int64_t count = MIN(panel->slots - slot, TILE_ROWS);
+            tile_word by_row[LANES];
+            long_dots(1, &tile, panel, slot, count, by_row);
+            for (int64_t i = 0; i < MIN(block.count - first, LANES); i++)
+                memcpy(out + (first + i) * panel->slots + slot, by_row[i],
+                       (size_t)count * sizeof *out);
+        }
+    }
+}
+
+const struct filter_kernels KERNEL_TABLE(filter) = {sift, shortlist, approach, gains, dots};

@@ -12,17 +12,17 @@ enum {
     MAX_GROUPS = 64 /* a bit each in a word */
 };
 
-/* Up to BLOCK_ROWS rows, starting at a whole strip, and a worker's room to pack some of them. */
+/* Up to BLOCK_ROWS rows, starting at a whole strip. */
 struct block {
     struct sketches rows;
     int64_t count;
-    void *room; /* of room_bytes(), on a cache line */
 };
 
-static inline int64_t room_bytes(int64_t width)
-{
-    return (width + SPARE_WORDS) * MAX_TILE_ROWS * (int64_t)sizeof(union word);
-}
+/* The outlines of a block's rows and of the centres, if there are any; see kmeans/outline.h. */
+struct screen {
+    struct sketches rows;
+    const struct panel *panel; /* or NULL */
+};
 
 /* What is known of each row's distances (Hamerly; with groups, Ding and others' Yinyang). A row
  * that only pads a strip has upper bound minus infinity. */
@@ -78,8 +78,8 @@ enum {
 struct filter_kernels {
     /* Brings the bounds up to date, and scans the groups that they leave open. It leaves
      * bounds.slots to the caller. */
-    void (*sift)(struct block block, const struct panel *panel, struct drifts drifts,
-                 struct bounds bounds, struct verdicts *verdicts);
+    void (*sift)(struct block block, const struct panel *panel, struct screen screen,
+                 struct drifts drifts, struct bounds bounds, struct verdicts *verdicts);
     /* Hands over each slot of a group that is within a listed row's upper bound, and sets its
      * lower bound for the group to that of the other slots. */
     void (*shortlist)(struct block block, const struct panel *panel, struct bounds bounds,
@@ -93,6 +93,8 @@ struct filter_kernels {
      * `strips` is scratch: a strip of integers for each slot. */
     void (*gains)(struct block block, const struct panel *panel, const float *squares,
                   struct row_list *list, float worths[LIST_ROOM], int32_t *strips, int64_t *gains);
+    /* The integer dot products of a block of long rows, as a row of `out` for each. */
+    void (*dots)(struct block block, const struct panel *panel, int32_t *out);
 };
 
 INTEGER_KERNEL_FAMILY(filter)

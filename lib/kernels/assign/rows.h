@@ -1,9 +1,9 @@
 /* Kernels that read the caller's rows, in their own precision and layout, and compute in float64.
- * Every build gives the same bits. Each takes a `buffer` with room for d doubles, and at least
- * MIN_BUFFER. */
+ * Every build gives the same bits. Each takes a `buffer` of buffer_size(d) doubles. */
 #ifndef KERNELS_ASSIGN_ROWS_H
 #define KERNELS_ASSIGN_ROWS_H
 
+#include "base/numbers.h"
 #include "kernels/assign/dense.h"
 #include "kernels/assign/sketch.h"
 #include "kernels/dispatch.h"
@@ -12,13 +12,34 @@ enum {
     MIN_BUFFER = 1024
 };
 
+/* Room for a row or for MIN_BUFFER values, in float64 and in float32, in whole cache lines. */
+static inline int64_t buffer_size(int64_t d)
+{
+    return round_up(MAX(d, MIN_BUFFER), 16) / 2 * 3;
+}
+
 struct source {
     const void *data;
     int64_t d, row_stride, column_stride;
-    const double *lengths; /* if not NULL, each row is divided by its own */
+    const double *lengths; /* if not NULL, each row is divided by its own; see unit_value() */
     const double *weights; /* may be NULL */
     double weight_scale;   /* a power of two that takes all weights to 1 or less */
 };
+
+/* A length near underflow would itself be rounded. Such a row is first multiplied by this, and the
+ * length that it then has is given with a minus sign. */
+#define TINY_ROW_LIFT 0x1p900
+
+static inline double unit_value(double value, double length)
+{
+    return value * (length < 0 ? -TINY_ROW_LIFT : 1) / length;
+}
+
+/* As in canonical_distance(): 1 if a square at scale 1 can be trusted, or else a better scale. */
+static inline double scale_to_retry(double square)
+{
+    return square < 0x1p-900 ? 0x1p600 : square < __builtin_inf() ? 1 : 0x1p-600;
+}
 
 static inline double weight_of(const struct source *source, int64_t row)
 {

@@ -5,6 +5,9 @@
 #include "kernels/assign/margins.h"
 #include "kernels/assign/tiles.h"
 
+#include <float.h>
+#include <limits.h>
+
 /* What decides between picking rows for a group and scanning it for a whole vector. The unit is the
  * time that one word of one centre takes for one row. */
 enum {
@@ -15,7 +18,7 @@ enum {
 
 /* A vector of rows of which some may have a nearer centre than their own. */
 struct open_rows {
-    vreal reach; /* the upper bound of those that may, and minus infinity for the others */
+    vreal reach; /* a finite upper bound for those that may, and minus infinity for the others */
     vreal best, runner_up; /* the least key so far, and the next in its group, */
     vint best_group;       /* which is this */
     int32_t first;         /* the number of the row in lane 0 */
@@ -28,6 +31,7 @@ enum {
 struct sieve {
     struct block block;
     const struct panel *panel;
+    struct screen screen;
     struct bounds bounds;
     struct margins margins;
     struct verdicts *verdicts;
@@ -47,7 +51,8 @@ INLINE int crowd_for(const struct panel *panel)
 {
     const int64_t width = panel->sketches.width;
     const int64_t scanning = panel->group_size * (width + CENTER_OVERHEAD);
-    const int64_t picking = PICKING_WORD * width + PICKING_OVERHEAD;
+    const int64_t picking =
+        PICKING_WORD * (is_long(width) ? FIRST_PAIR_WORD : width) + PICKING_OVERHEAD;
     return (int)MAX(1, panel->groups * LANES * scanning * 7 / 8 / (scanning + picking));
 }
 
@@ -75,7 +80,7 @@ INLINE int loosen(struct bounds bounds, int64_t groups, struct drifts drifts, in
         least = minimum(least, lower);
         reached += __builtin_popcount(lanes_at_most(lower, upper));
     }
-    *reach = if_less(upper, least, splat(-INFINITY), upper);
+    *reach = if_less(upper, least, splat(-INFINITY), minimum(upper, splat(FLT_MAX)));
     return reached;
 }
 
@@ -84,7 +89,7 @@ static void sort_out(struct sieve *sieve, struct drifts drifts)
     const struct block block = sieve->block;
     const struct bounds bounds = sieve->bounds;
     const int64_t groups = sieve->panel->groups;
-    const int crowd = crowd_for(sieve->panel);
+    const int crowd = sieve->screen.panel ? INT_MAX : crowd_for(sieve->panel);
     int64_t open_count = 0;
     int64_t crowded = SIEVE_VECTORS;
     for (int32_t row = 0; row < block.count; row += LANES) {
@@ -116,30 +121,29 @@ static inline void compete(void *state, int32_t slot, int v, vreal estimates)
     podium->first[v] = lesser(podium->first[v], keys);
 }
 
-INLINE void scan_vectors(int vectors, const struct sieve *sieve, int64_t group,
-                         struct podium *result)
+INLINE void scan_vectors(int vectors, const struct tile *tile, const struct panel *panel,
+                         int64_t group, struct podium *result)
 {
-    const struct panel *panel = sieve->panel;
     struct podium podium = {.begin = (int32_t)(group * panel->group_size),
-                            .index_mask = sieve->margins.index_mask};
+                            .index_mask = index_mask_of(panel)};
     const int64_t end = group_end(panel, group);
     for (int v = 0; v < vectors; v++)
         podium.first[v] = podium.second[v] = splat(SKETCH_FAR);
-    visit_slots(vectors, sieve->block.room, panel, podium.begin, end, compete, &podium);
+    visit_slots(vectors, tile, panel, podium.begin, end, compete, &podium);
     for (int v = 0; v < vectors; v++) {
         result->first[v] = podium.first[v];
         result->second[v] = podium.second[v];
     }
 }
 
-/* Scans a group for the tile that is packed. */
-static __attribute__((noinline)) void scan(int vectors, const struct sieve *sieve, int64_t group,
+static __attribute__((noinline)) void scan(int vectors, const struct tile *tile,
+                                           const struct panel *panel, int64_t group,
                                            struct podium *podium)
 {
     if (vectors == TILE_VECTORS)
-        scan_vectors(TILE_VECTORS, sieve, group, podium);
+        scan_vectors(TILE_VECTORS, tile, panel, group, podium);
     else
-        scan_vectors(1, sieve, group, podium);
+        scan_vectors(1, tile, panel, group, podium);
 }
 
 INLINE void start_race(struct open_rows *open)
@@ -194,24 +198,25 @@ static void conclude(const struct sieve *sieve, const struct open_rows *open)
 
 /* Packs a tile of crowded vectors once, and scans every group for it. A row that is not open keeps
  * its centre, and the better of its old and new lower bounds. */
-static void search_crowded(const struct sieve *sieve, struct open_rows *tile, int vectors)
+static void search_crowded(const struct sieve *sieve, struct open_rows *open, int vectors)
 {
+    struct tile tile;
     for (int v = 0; v < vectors; v++) {
-        start_race(&tile[v]);
-        pack_run(&sieve->block, v, tile[v].first);
+        start_race(&open[v]);
+        pack_run(&tile, v, &sieve->block, open[v].first);
     }
     for (int64_t group = 0; group < sieve->panel->groups; group++) {
         struct podium podium;
-        scan(vectors, sieve, group, &podium);
+        scan(vectors, &tile, sieve->panel, group, &podium);
         for (int v = 0; v < vectors; v++) {
-            float *place = lower_of(sieve, tile[v].first, group);
+            float *place = lower_of(sieve, open[v].first, group);
             const vreal lower =
-                take_keys(sieve, &tile[v], group, podium.first[v], podium.second[v]);
-            store(place, if_less(tile[v].reach, splat(0), maximum(load(place), lower), lower));
+                take_keys(sieve, &open[v], group, podium.first[v], podium.second[v]);
+            store(place, if_less(open[v].reach, splat(0), maximum(load(place), lower), lower));
         }
     }
     for (int v = 0; v < vectors; v++)
-        conclude(sieve, &tile[v]);
+        conclude(sieve, &open[v]);
 }
 
 /* The two least keys of a group, by row. */
@@ -219,15 +224,16 @@ struct keys {
     float first[BLOCK_ROWS], second[BLOCK_ROWS];
 };
 
-static void scan_list(const struct sieve *sieve, struct row_list *list, int64_t group,
-                      struct keys *keys)
+static void scan_list(const struct block *block, const struct panel *panel, struct row_list *list,
+                      int64_t group, struct keys *keys)
 {
     pad_list(list);
     for (int64_t next = 0; next < list->count; next += TILE_ROWS) {
         const int vectors = next + LANES < list->count ? TILE_VECTORS : 1;
         struct podium podium;
-        pack_listed(&sieve->block, vectors, list->rows + next);
-        scan(vectors, sieve, group, &podium);
+        struct tile tile;
+        pack_listed(&tile, vectors, block, list->rows + next);
+        scan(vectors, &tile, panel, group, &podium);
         for (int v = 0; v < vectors; v++) {
             scatter(keys->first, list->rows + next + v * LANES, podium.first[v]);
             scatter(keys->second, list->rows + next + v * LANES, podium.second[v]);
@@ -235,42 +241,108 @@ static void scan_list(const struct sieve *sieve, struct row_list *list, int64_t 
     }
 }
 
-/* A group is scanned if its bound is within reach, or if it holds the row's own centre. */
-INLINE vreal group_bound(const struct sieve *sieve, const struct open_rows *open, int64_t group)
+/* Which rows a search of a group is for: those whose centre is in it, the others, or both. Each is
+ * 0 if they take part, and otherwise infinite. */
+struct turn {
+    float own, others;
+};
+
+/* A group is scanned for a row if this is within its reach, and so always if it holds its centre.
+ */
+INLINE vreal group_bound(const struct sieve *sieve, const struct open_rows *open, int64_t group,
+                         struct turn turn)
 {
     const int32_t size = (int32_t)sieve->panel->group_size;
     const vint index = load_ints(sieve->bounds.slots + open->first) - (int32_t)group * size;
     const vint elsewhere = (index | (size - 1 - index)) >> 31;
-    return (vreal)((vint)load(lower_of(sieve, open->first, group)) & elsewhere);
+    const vreal lower = load(lower_of(sieve, open->first, group)) + turn.others;
+    return (vreal)(((vint)lower & elsewhere) | ((vint)splat(turn.own) & ~elsewhere));
 }
 
-/* Picks the rows for which a group is open out of the open vectors, and scans it for them. */
-static void search_group(struct sieve *sieve, int64_t group, struct keys *keys)
-{
+/* Rows that are picked out of the open vectors, and which vectors those are. */
+struct picks {
     struct row_list list;
-    int32_t concerned[BLOCK_ROWS / LANES];
-    int64_t concerned_count = 0;
+    int64_t vector_count;
+    int32_t vectors[BLOCK_ROWS / LANES];
+};
+
+/* Returns whether the group is open for any row. */
+INLINE bool pick(const struct sieve *sieve, int64_t group, struct turn turn, struct picks *picks)
+{
     int64_t listed = 0;
+    int64_t vector_count = 0;
     for (int32_t i = 0; i < sieve->open_count; i++) {
         const struct open_rows *open = &sieve->open[i];
-        const unsigned lanes = lanes_at_most(group_bound(sieve, open, group), open->reach);
-        listed = append_lanes(list.rows, listed, lanes, open->first);
-        concerned[concerned_count] = i;
-        concerned_count += lanes != 0;
+        const unsigned lanes = lanes_at_most(group_bound(sieve, open, group, turn), open->reach);
+        listed = append_lanes(picks->list.rows, listed, lanes, open->first);
+        picks->vectors[vector_count] = i;
+        vector_count += lanes != 0;
     }
-    if (listed == 0)
+    picks->list.count = listed;
+    picks->vector_count = vector_count;
+    return listed > 0;
+}
+
+/* Raises a group's lower bounds by the outlines. */
+static void screen_group(const struct sieve *sieve, int64_t group, struct turn turn,
+                         struct keys *keys)
+{
+    const struct screen screen = sieve->screen;
+    const struct margins margins = margins_of_outlines(screen.panel, sieve->panel);
+    struct picks picks;
+    if (!pick(sieve, group, turn, &picks))
         return;
-    list.count = listed;
-    sieve->verdicts->scans += listed;
-    scan_list(sieve, &list, group, keys);
-    for (int64_t i = 0; i < concerned_count; i++) {
-        struct open_rows *open = &sieve->open[concerned[i]];
-        const vreal bound = group_bound(sieve, open, group);
+    scan_list(&(struct block){screen.rows, sieve->block.count}, screen.panel, &picks.list, group,
+              keys);
+    for (int64_t i = 0; i < picks.vector_count; i++) {
+        const struct open_rows *open = &sieve->open[picks.vectors[i]];
+        const vreal lower = at_least(load(keys->first + open->first),
+                                     load(sieve->block.rows.lengths + open->first), margins);
+        float *place = lower_of(sieve, open->first, group);
+        store(place, if_less(open->reach, group_bound(sieve, open, group, turn), load(place),
+                             maximum(load(place), lower)));
+    }
+}
+
+INLINE void search_group(struct sieve *sieve, int64_t group, struct turn turn, struct keys *keys)
+{
+    struct picks picks;
+    if (!pick(sieve, group, turn, &picks))
+        return;
+    sieve->verdicts->scans += picks.list.count;
+    scan_list(&sieve->block, sieve->panel, &picks.list, group, keys);
+    for (int64_t i = 0; i < picks.vector_count; i++) {
+        struct open_rows *open = &sieve->open[picks.vectors[i]];
+        const vreal bound = group_bound(sieve, open, group, turn);
         const vreal first =
             if_less(open->reach, bound, splat(SKETCH_FAR), load(keys->first + open->first));
         const vreal lower = take_keys(sieve, open, group, first, load(keys->second + open->first));
         float *place = lower_of(sieve, open->first, group);
         store(place, if_less(open->reach, bound, load(place), lower));
+    }
+}
+
+static void shorten_reach(struct sieve *sieve)
+{
+    for (struct open_rows *open = sieve->open; open < sieve->open + sieve->open_count; open++) {
+        const vreal lengths = load(sieve->block.rows.lengths + open->first);
+        open->reach = minimum(open->reach, at_most(open->best, lengths, sieve->margins));
+    }
+}
+
+/* Scans of long rows take long enough that it pays to spare some of them. So each row meets its own
+ * group first, and reaches no farther than the best centre so far. */
+static void search_sparingly(struct sieve *sieve, struct keys *keys)
+{
+    const struct turn own = {0, INFINITY};
+    const struct turn others = {INFINITY, 0};
+    for (int64_t group = 0; group < sieve->panel->groups; group++)
+        search_group(sieve, group, own, keys);
+    for (int64_t group = 0; group < sieve->panel->groups; group++) {
+        shorten_reach(sieve);
+        if (sieve->screen.panel)
+            screen_group(sieve, group, others, keys);
+        search_group(sieve, group, others, keys);
     }
 }
 
@@ -282,18 +354,22 @@ static void search_open(struct sieve *sieve)
         store(keys.first + open->first, open->best);
         store(keys.second + open->first, open->best);
     }
-    for (int64_t group = 0; group < sieve->panel->groups; group++)
-        search_group(sieve, group, &keys);
+    if (is_long(sieve->panel->sketches.width))
+        search_sparingly(sieve, &keys);
+    else
+        for (int64_t group = 0; group < sieve->panel->groups; group++)
+            search_group(sieve, group, (struct turn){0, 0}, &keys);
     for (int64_t i = 0; i < sieve->open_count; i++)
         conclude(sieve, &sieve->open[i]);
 }
 
-static void sift(struct block block, const struct panel *panel, struct drifts drifts,
-                 struct bounds bounds, struct verdicts *verdicts)
+static void sift(struct block block, const struct panel *panel, struct screen screen,
+                 struct drifts drifts, struct bounds bounds, struct verdicts *verdicts)
 {
     struct sieve sieve;
     sieve.block = block;
     sieve.panel = panel;
+    sieve.screen = screen;
     sieve.bounds = bounds;
     sieve.margins = margins_of(panel);
     sieve.verdicts = verdicts;

@@ -4,10 +4,11 @@
  * A row is moved and scaled into a frame that suits the bulk of the data. If it is then longer than
  * SKETCH_REACH it is pulled in to that length, and if shorter than SKETCH_FLOOR it counts as zero.
  * Its direction is rounded to a vector of integers about SKETCH_STEPS long. Its sketch is that
- * vector times a step, which gives it the row's own length. */
+ * vector times a step, which gives it the row's own length, to six digits. */
 #ifndef KERNELS_ASSIGN_SKETCH_H
 #define KERNELS_ASSIGN_SKETCH_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Between these, no float32 product of sketches overflows or is subnormal. */
@@ -26,8 +27,9 @@ enum {
 
 /* A row x is at (x - origin) * scale. The scale is a power of two. */
 struct frame {
-    double *origin;
+    const double *origin;
     double scale;
+    const float *narrow_origin; /* the same values, for rows of float32; otherwise NULL */
 };
 
 union word {
@@ -56,6 +58,16 @@ static inline int64_t sketch_width(int64_t d)
     return FIRST_PAIR_WORD + (d + 1) / 2;
 }
 
+enum {
+    /* From this many words on, it takes longer to transpose a row than its dot products. */
+    LONG_WIDTH = 34
+};
+
+static inline bool is_long(int64_t width)
+{
+    return width >= LONG_WIDTH;
+}
+
 struct sketches {
     int64_t width; /* in words */
     union word *words;
@@ -70,10 +82,18 @@ static inline struct sketches sketches_from(struct sketches all, int64_t row)
 /* The sketches of centres, in slots that are cut into groups. */
 struct panel {
     struct sketches sketches;
+    int32_t *strips; /* long ones once more; see strip_word(). Their groups are whole strips. */
     int64_t slots;
     int64_t group_size, groups;
     float longest; /* of their lengths */
 };
+
+/* The same word of a strip of slots lies side by side. */
+static inline int32_t *strip_word(const struct panel *panel, int64_t slot, int64_t word)
+{
+    return panel->strips + ((uint64_t)slot / STRIP * panel->sketches.width + word) * STRIP +
+           (uint64_t)slot % STRIP;
+}
 
 static inline int64_t group_end(const struct panel *panel, int64_t group)
 {

@@ -1,5 +1,8 @@
 /* For filter.c: estimates of squared distances, a tile at a time. Each lane is a row, so that any
- * rows can meet any number of centres, and nothing is ever reduced across lanes. */
+ * rows can meet any number of centres, and nothing is ever reduced across lanes.
+ *
+ * Short rows are transposed into the lanes. Long ones stay where they are and meet a vector of
+ * centres, and it is their dot products that are transposed. */
 #ifndef KERNELS_ASSIGN_TILES_H
 #define KERNELS_ASSIGN_TILES_H
 
@@ -7,17 +10,25 @@
 #include "kernels/assign/filter.h"
 #include "kernels/simd.h"
 
-/* A tile is so many vectors of rows by so many centres: its sums fill half of the registers. */
+/* The sums of so many vectors by so many single words fill half of the registers. */
 enum {
     TILE_VECTORS = 2,
     TILE_ROWS = TILE_VECTORS * LANES,
-    TILE_CENTERS = VECTOR_REGISTERS / 2 / TILE_VECTORS,
+    TILE_SINGLES = VECTOR_REGISTERS / 2 / TILE_VECTORS,
+    LONG_SINGLES = MIN((int)TILE_SINGLES, (int)LANES),
     LINE_WORDS = 16 /* in a cache line */
 };
-_Static_assert(TILE_ROWS <= (int)MAX_TILE_ROWS, "the caller's room must hold a tile");
+_Static_assert(TILE_ROWS <= (int)MAX_TILE_ROWS, "lists must have room for their padding");
 
-/* Each word of the sketches of a tile's rows, side by side. */
+/* One word of the sketches of a tile's rows, side by side. */
 typedef vint tile_word[TILE_VECTORS];
+
+struct tile {
+    tile_word words[LONG_WIDTH + SPARE_WORDS]; /* of long rows, only those before the pairs */
+    /* Where the rows are, and those to fetch meanwhile. The offsets in a block fit 31 bits. */
+    const int32_t *base;
+    int32_t offsets[TILE_ROWS], later_offsets[TILE_ROWS];
+};
 
 INLINE void add_rows(struct row_list *list, unsigned lanes, int32_t first)
 {
@@ -32,92 +43,63 @@ INLINE void pad_list(struct row_list *list)
         store_ints(list->rows + list->count + v * LANES, last);
 }
 
-INLINE void store_words(tile_word *tile, int vector, const vint *words, int count)
-{
-    UNROLL
-    for (int i = 0; i < count; i++)
-        tile[i][vector] = words[i];
-}
-
-/* The offsets of a block's words fit 31 bits. */
-static void pack_long(const struct sketches *sketches, vint rows, vint next_rows, tile_word *tile,
-                      int vector)
+static void pack(struct tile *tile, int vector, const struct sketches *sketches, vint rows,
+                 vint later_rows)
 {
     const int64_t width = sketches->width;
-    const int32_t *base = &sketches->words->bits;
-    int32_t offsets[2][LANES];
-    store_ints(offsets[0], rows * (int32_t)width);
-    store_ints(offsets[1], next_rows * (int32_t)width);
-    vint words[LANES];
-    int64_t word = 0;
-    for (; word + LANES <= width; word += LANES) {
-        KEEP_IN_MEMORY(offsets);
-        load_transposed(base + word, offsets[0], words);
-        store_words(tile + word, vector, words, LANES);
-        const int32_t *some = offsets[1] + word % LINE_WORDS * LANES / LINE_WORDS;
-        UNROLL
-        for (int lane = 0; lane < LANES * LANES / LINE_WORDS; lane++)
-            __builtin_prefetch(base + word / LINE_WORDS * LINE_WORDS + some[lane], 0, 2);
-    }
-    for (; word < width; word += 4) {
-        KEEP_IN_MEMORY(offsets);
-        load_four_transposed(base + word, offsets[0], words);
-        store_words(tile + word, vector, words, 4);
-    }
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-        __builtin_prefetch(base + width - 1 + offsets[1][lane], 0, 2);
-}
-
-static void pack_short(const struct sketches *sketches, vint rows, tile_word *tile, int vector)
-{
-    const int64_t width = sketches->width;
-    const int32_t *base = &sketches->words->bits;
-    int32_t offsets[LANES];
+    const int32_t *base = tile->base = &sketches->words->bits;
+    int32_t *offsets = tile->offsets + vector * LANES;
     store_ints(offsets, rows * (int32_t)width);
-    for (int64_t word = 0; word < width; word += 4) {
+    store_ints(tile->later_offsets + vector * LANES, later_rows * (int32_t)width);
+    for (int64_t word = 0; word < (is_long(width) ? FIRST_PAIR_WORD : width); word += 4) {
         vint words[4];
-        KEEP_IN_MEMORY(offsets);
+        KEEP_IN_MEMORY(tile->offsets);
         load_four_transposed(base + word, offsets, words);
-        store_words(tile + word, vector, words, 4);
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            tile->words[word + i][vector] = words[i];
     }
 }
 
-/* Packs a vector of a block's rows into its room, and prefetches others if they are long. */
-INLINE void pack(const struct block *block, int vector, vint rows, vint next_rows)
-{
-    if (block->rows.width < LINE_WORDS)
-        pack_short(&block->rows, rows, block->room, vector);
-    else
-        pack_long(&block->rows, rows, next_rows, block->room, vector);
-}
-
-INLINE void pack_listed(const struct block *block, int vectors, const int32_t *list)
+INLINE void pack_listed(struct tile *tile, int vectors, const struct block *block,
+                        const int32_t *list)
 {
     for (int v = 0; v < vectors; v++, list += LANES)
-        pack(block, v, load_ints(list), load_ints(list + vectors * LANES));
+        pack(tile, v, &block->rows, load_ints(list), load_ints(list + vectors * LANES));
 }
 
 /* Lanes past the end of the block repeat its last row. */
-INLINE void pack_run(const struct block *block, int vector, int32_t first)
+INLINE void pack_run(struct tile *tile, int vector, const struct block *block, int32_t first)
 {
     const vint rows = lane_numbers() + first;
     const vint past = rows - (int32_t)(block->count - 1);
-    pack(block, vector, rows - (past & (past > 0)), rows + TILE_ROWS);
+    pack(tile, vector, &block->rows, rows - (past & (past > 0)), rows + TILE_ROWS);
 }
 
 /* Short sketches are fetched a whole vector of rows at a time. */
 INLINE void prefetch_run(const struct block *block, int64_t first)
 {
     const int64_t width = block->rows.width;
-    for (int64_t word = 0; width < LINE_WORDS && word < LANES * width; word += LINE_WORDS)
+    for (int64_t word = 0; !is_long(width) && word < LANES * width; word += LINE_WORDS)
         __builtin_prefetch(block->rows.words + first * width + word, 0, 2);
 }
 
-/* The dot products of `vectors` of a tile's rows with `count` adjacent centres. */
-INLINE void multiply(int vectors, int count, int64_t width, const tile_word *tile,
-                     const union word *centers, vint dots[TILE_CENTERS][TILE_VECTORS])
+/* Takes the estimates from vector v of a tile to one centre. */
+typedef void (*visitor)(void *state, int32_t slot, int v, vreal estimates);
+
+INLINE vreal estimate(const tile_word *rows, int v, const union word *center, vint dots)
 {
+    const vreal products = __builtin_convertvector(dots, vreal) * center[STEP_WORD].real *
+                           (2 * (vreal)rows[STEP_WORD][v]);
+    return (vreal)rows[SQUARE_WORD][v] + center[SQUARE_WORD].real - products;
+}
+
+/* Meets `count` adjacent centres with `vectors` of short rows. */
+INLINE void visit_tile(int vectors, int count, int64_t width, const tile_word *rows,
+                       const union word *words, int64_t slot, visitor visit, void *state)
+{
+    const union word *centers = words + slot * width;
+    vint dots[TILE_SINGLES][TILE_VECTORS] = {0};
     int64_t word = FIRST_PAIR_WORD;
     do {
         UNROLL
@@ -125,66 +107,137 @@ INLINE void multiply(int vectors, int count, int64_t width, const tile_word *til
             const vint pair = splat_int(centers[c * width + word].bits);
             UNROLL
             for (int v = 0; v < vectors; v++)
-                dots[c][v] = add_pair_products(dots[c][v], tile[word][v], pair);
+                dots[c][v] = add_pair_products(dots[c][v], rows[word][v], pair);
         }
     } while (++word < width);
-}
-
-/* Takes the estimates from vector v of a tile to one centre. */
-typedef void (*visitor)(void *state, int32_t slot, int v, vreal estimates);
-
-INLINE void visit_tile(int vectors, int count, int64_t width, const tile_word *tile,
-                       const union word *words, int64_t slot, visitor visit, void *state)
-{
-    const union word *center = words + slot * width;
-    vint dots[TILE_CENTERS][TILE_VECTORS] = {0};
-    multiply(vectors, count, width, tile, center, dots);
     UNROLL
-    for (int c = 0; c < count; c++, center += width) {
+    for (int c = 0; c < count; c++) {
         UNROLL
-        for (int v = 0; v < vectors; v++) {
-            const vreal products = __builtin_convertvector(dots[c][v], vreal) *
-                                   center[STEP_WORD].real * (2 * (vreal)tile[STEP_WORD][v]);
-            visit(state, (int32_t)slot + c, v,
-                  (vreal)tile[SQUARE_WORD][v] + center[SQUARE_WORD].real - products);
-        }
+        for (int v = 0; v < vectors; v++)
+            visit(state, (int32_t)slot + c, v, estimate(rows, v, centers + c * width, dots[c][v]));
     }
 }
 
 /* Sketches this short stay in registers, and meet one centre at a time. */
-INLINE void visit_short(int vectors, int width, const tile_word *tile, const union word *words,
-                        int64_t begin, int64_t end, visitor visit, void *state)
+INLINE void visit_tiny(int vectors, int width, const tile_word *rows, const union word *words,
+                       int64_t begin, int64_t end, visitor visit, void *state)
 {
     tile_word held[4];
     for (int word = 0; word < width; word++)
         for (int v = 0; v < vectors; v++)
-            held[word][v] = tile[word][v];
+            held[word][v] = rows[word][v];
     for (int64_t slot = begin; slot < end; slot++)
         visit_tile(vectors, 1, width, held, words, slot, visit, state);
 }
 
+INLINE void visit_short(int vectors, int64_t width, const tile_word *rows, const union word *words,
+                        int64_t slot, int64_t end, visitor visit, void *state)
+{
+    for (; slot + TILE_SINGLES <= end; slot += TILE_SINGLES)
+        visit_tile(vectors, TILE_SINGLES, width, rows, words, slot, visit, state);
+    const int64_t left = end - slot;
+    if (TILE_SINGLES > 4 && left & 4)
+        visit_tile(vectors, 4, width, rows, words, slot, visit, state);
+    if (left & 2)
+        visit_tile(vectors, 2, width, rows, words, end - (left & 3), visit, state);
+    if (left & 1)
+        visit_tile(vectors, 1, width, rows, words, end - 1, visit, state);
+}
+
+/* The dot products of a tile's long rows from `first` on with `count` vectors of centres. */
+INLINE void multiply_long(int count, const struct tile *tile, int first, const struct panel *panel,
+                          int64_t slot, tile_word *dots)
+{
+    const int64_t width = panel->sketches.width;
+    const int32_t *rows[LONG_SINGLES];
+    const int32_t *centers = strip_word(panel, slot, 0);
+    const int64_t apart = strip_word(panel, slot + LANES, 0) - centers;
+    vint sums[LONG_SINGLES][TILE_VECTORS] = {0};
+    for (int i = 0; i < LONG_SINGLES; i++)
+        rows[i] = tile->base + tile->offsets[first + i];
+    int64_t word = FIRST_PAIR_WORD;
+    do {
+        UNROLL
+        for (int i = 0; i < LONG_SINGLES; i++)
+            __builtin_prefetch(tile->base + word + tile->later_offsets[first + i], 0, 2);
+        const int64_t end = MIN(word + LINE_WORDS, width);
+        do {
+            vint lanes[TILE_VECTORS];
+            for (int v = 0; v < count; v++)
+                lanes[v] = load_ints(centers + v * apart + word * STRIP);
+            UNROLL
+            for (int i = 0; i < LONG_SINGLES; i++) {
+                const vint pair = splat_int(rows[i][word]);
+                UNROLL
+                for (int v = 0; v < count; v++)
+                    sums[i][v] = add_pair_products(sums[i][v], lanes[v], pair);
+            }
+        } while (++word < end);
+    } while (word < width);
+    UNROLL
+    for (int i = 0; i < LONG_SINGLES; i++) {
+        __builtin_prefetch(tile->base + width - 1 + tile->later_offsets[first + i], 0, 2);
+        UNROLL
+        for (int v = 0; v < count; v++)
+            dots[first + i][v] = sums[i][v];
+    }
+}
+
+/* The same for `vectors` of rows, and `count` centres up to TILE_ROWS. */
+static __attribute__((noinline)) void long_dots(int vectors, const struct tile *tile,
+                                                const struct panel *panel, int64_t slot,
+                                                int64_t count, tile_word *by_row)
+{
+    for (int first = 0; first < vectors * LANES; first += LONG_SINGLES)
+        if (count > LANES)
+            multiply_long(TILE_VECTORS, tile, first, panel, slot, by_row);
+        else
+            multiply_long(1, tile, first, panel, slot, by_row);
+}
+
+/* The same with rows in the lanes, as dots[v][c]. */
+static __attribute__((noinline)) void transposed_dots(int vectors, const struct tile *tile,
+                                                      const struct panel *panel, int64_t slot,
+                                                      int64_t count, vint dots[][TILE_ROWS])
+{
+    tile_word by_row[TILE_ROWS];
+    long_dots(vectors, tile, panel, slot, count, by_row);
+    for (int v = 0; v < vectors; v++)
+        for (int c = 0; c < count; c += LANES)
+            load_transposed((const int32_t *)by_row[v * LANES] + c, TILE_ROWS, dots[v] + c);
+}
+
+INLINE void visit_long(int vectors, const struct tile *tile, const struct panel *panel,
+                       int64_t slot, int64_t end, visitor visit, void *state)
+{
+    const int64_t width = panel->sketches.width;
+    const union word *center = panel->sketches.words + slot * width;
+    while (slot < end) {
+        const int64_t count = MIN(end - slot, TILE_ROWS);
+        vint dots[TILE_VECTORS][TILE_ROWS];
+        transposed_dots(vectors, tile, panel, slot, count, dots);
+        for (int64_t c = 0; c < count; c++, slot++, center += width) {
+            UNROLL
+            for (int v = 0; v < vectors; v++)
+                visit(state, (int32_t)slot, v, estimate(tile->words, v, center, dots[v][c]));
+        }
+    }
+}
+
 /* Visits the slots from `begin` to `end` in order. `vectors` and `visit` are constants. */
-INLINE void visit_slots(int vectors, const tile_word *tile, const struct panel *panel,
+INLINE void visit_slots(int vectors, const struct tile *tile, const struct panel *panel,
                         int64_t begin, int64_t end, visitor visit, void *state)
 {
     const int64_t width = panel->sketches.width;
     const union word *words = panel->sketches.words;
-    if (width == 3) {
-        visit_short(vectors, 3, tile, words, begin, end, visit, state);
-    } else if (width == 4) {
-        visit_short(vectors, 4, tile, words, begin, end, visit, state);
-    } else {
-        int64_t slot = begin;
-        for (; slot + TILE_CENTERS <= end; slot += TILE_CENTERS)
-            visit_tile(vectors, TILE_CENTERS, width, tile, words, slot, visit, state);
-        const int64_t left = end - slot;
-        if (TILE_CENTERS > 4 && left & 4)
-            visit_tile(vectors, 4, width, tile, words, slot, visit, state);
-        if (left & 2)
-            visit_tile(vectors, 2, width, tile, words, end - (left & 3), visit, state);
-        if (left & 1)
-            visit_tile(vectors, 1, width, tile, words, end - 1, visit, state);
-    }
+    if (width == 3)
+        visit_tiny(vectors, 3, tile->words, words, begin, end, visit, state);
+    else if (width == 4)
+        visit_tiny(vectors, 4, tile->words, words, begin, end, visit, state);
+    else if (is_long(width))
+        visit_long(vectors, tile, panel, begin, end, visit, state);
+    else
+        visit_short(vectors, width, tile->words, words, begin, end, visit, state);
 }
 
 #endif
