@@ -1,5 +1,6 @@
 /* DiSC's map step as a public call: the tree of rows that have ids of their own. */
 #include "base/sized.h"
+#include "exec/parallel.h"
 #include "exec/sort.h"
 #include "mst/mst.h"
 #include "mst/solve.h"
