@@ -14,7 +14,8 @@ extern "C" {
  * its cluster and b its least mean distance to another; 0 for a point that is alone in its cluster.
  * `values` takes one for each point. There must be at least two clusters.
  *
- * `metric` is CLUSTR_EUCLIDEAN or CLUSTR_COSINE. All pairs are measured, in linear memory. */
+ * `metric` is CLUSTR_EUCLIDEAN or CLUSTR_COSINE. All pairs count, in linear memory. The time grows
+ * as n^2 d for the first, and as n k d for the second. */
 CLUSTR_API clustr_status clustr_silhouette(clustr_context *context, const clustr_matrix *points,
                                            const int64_t *labels, int64_t metric, double *values,
                                            double *mean);

@@ -4,12 +4,16 @@
 
 #include <clustr/score.h>
 
+enum {
+    MAX_CELLS = 1 << 22 /* of a table; a larger one misses the cache and is slow to clear */
+};
+
 /* How many pairs of items share a label in the first labelling, in the second, and in both. */
 struct agreement {
     int64_t first, second, both;
 };
 
-/* A run of labels, from `low` on, that holds all of a labelling. Wider ones count as `limit`. */
+/* A run of labels, from `low` on, that holds all of a labelling. Wider ones count as n + 1. */
 struct label_range {
     int64_t low, width;
 };
@@ -19,16 +23,19 @@ static int64_t pairs_among(int64_t count)
     return count * (count - 1) / 2;
 }
 
-static struct label_range range_of(const int64_t *labels, int64_t n, int64_t limit)
+static clustr_status find_range(clustr_context *context, const int64_t *labels, int64_t n,
+                                struct label_range *range)
 {
     int64_t low = labels[0];
     int64_t high = low;
     for (int64_t i = 1; i < n; i++) {
         low = MIN(low, labels[i]);
         high = MAX(high, labels[i]);
+        TRY(heartbeat_at(context, i));
     }
-    return (struct label_range){
-        low, (int64_t)MIN((uint64_t)high - (uint64_t)low, (uint64_t)limit - 1) + 1};
+    *range =
+        (struct label_range){low, (int64_t)MIN((uint64_t)high - (uint64_t)low, (uint64_t)n) + 1};
+    return CLUSTR_OK;
 }
 
 static clustr_status count_in_table(clustr_context *context, const int64_t *first,
@@ -39,14 +46,17 @@ static clustr_status count_in_table(clustr_context *context, const int64_t *firs
     int32_t *column_sums;
     ALLOCATE_ZEROS(context, table, rows.width * columns.width);
     ALLOCATE_ZEROS(context, column_sums, columns.width);
-    for (int64_t i = 0; i < n; i++)
+    for (int64_t i = 0; i < n; i++) {
         table[(first[i] - rows.low) * columns.width + (second[i] - columns.low)]++;
+        TRY(heartbeat_at(context, i));
+    }
     for (int64_t row = 0; row < rows.width; row++) {
         int64_t row_sum = 0;
         for (int64_t column = 0; column < columns.width; column++, table++) {
             pairs->both += pairs_among(*table);
             row_sum += *table;
             column_sums[column] += *table;
+            TRY(heartbeat_at(context, row * columns.width + column));
         }
         pairs->first += pairs_among(row_sum);
     }
@@ -62,8 +72,10 @@ static clustr_status count_by_sorting(clustr_context *context, const int64_t *ke
 {
     struct keyed *items;
     ALLOCATE(context, items, n);
-    for (int64_t i = 0; i < n; i++)
+    for (int64_t i = 0; i < n; i++) {
         items[i] = (struct keyed){keys[i], values[i]};
+        TRY(heartbeat_at(context, i));
+    }
     TRY(clu_parallel_sort(context, items, n));
     *same_key = *same_both = 0;
     for (int64_t i = 1, key_run = 0, both_run = 0; i < n; i++) {
@@ -71,6 +83,7 @@ static clustr_status count_by_sorting(clustr_context *context, const int64_t *ke
         both_run = key_run > 0 && items[i].value == items[i - 1].value ? both_run + 1 : 0;
         *same_key += key_run;
         *same_both += both_run;
+        TRY(heartbeat_at(context, i));
     }
     clu_free(context, items);
     return CLUSTR_OK;
@@ -80,9 +93,12 @@ static clustr_status count_by_sorting(clustr_context *context, const int64_t *ke
 static clustr_status count_pairs(clustr_context *context, const int64_t *first,
                                  const int64_t *second, int64_t n, struct agreement *pairs)
 {
-    const struct label_range rows = range_of(first, n, n + 1);
-    const struct label_range columns = range_of(second, n, n + 1);
-    if (rows.width <= n && columns.width <= n && rows.width * columns.width <= 4 * n)
+    struct label_range rows;
+    struct label_range columns;
+    TRY(find_range(context, first, n, &rows));
+    TRY(find_range(context, second, n, &columns));
+    if (rows.width <= n && columns.width <= n &&
+        rows.width * columns.width <= MIN(4 * n, MAX_CELLS))
         return count_in_table(context, first, second, n, rows, columns, pairs);
     TRY(count_by_sorting(context, first, second, n, &pairs->first, &pairs->both));
     return count_by_sorting(context, second, first, n, &pairs->second, &pairs->both);

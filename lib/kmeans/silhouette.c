@@ -3,8 +3,12 @@
  *
  * Each pair is measured once, for both of its rows. The rows are cut into bands, and bands a and b
  * meet in round a + b. So a band meets the others in order, and at most one in any round, which
- * lets a round's meetings run at once. */
+ * lets a round's meetings run at once.
+ *
+ * Cosine distances are half squares between rows of length 1. Their mean over a cluster follows
+ * from the cluster's mean and variance, so no pairs are needed. */
 #include "exec/sort.h"
+#include "kernels/canonical.h"
 #include "kmeans/reader.h"
 
 #include <clustr/score.h>
@@ -16,7 +20,8 @@ enum {
     /* A band is up to so many tiles, if rows are short. Wider bands make fewer rounds, but fewer
      * meetings in each for the threads to share. */
     MAX_BAND_TILES = 4,
-    BAND_COLUMNS = 256 /* over all its tiles */
+    BAND_COLUMNS = 256, /* over all its tiles */
+    MEANS_TILE = 12     /* rows that meet the means at once */
 };
 
 /* Rows that are adjacent once sorted. */
@@ -27,7 +32,8 @@ struct run {
 struct silhouette {
     struct reader reader;
     const struct dense_kernels *kernels;
-    struct keyed *order;       /* labels and rows */
+    struct keyed *order; /* labels and rows */
+    int64_t cluster_count;
     int64_t band;              /* rows */
     int64_t round, first_band; /* the lowest that takes part in it */
 
@@ -39,16 +45,20 @@ struct silhouette {
     double *running, *inside, *outside;
 };
 
-/* Ends the meeting of some rows with a cluster. */
-static void take_means(const struct silhouette *silhouette, struct run rows, struct run cluster)
+static void read_sorted(const struct silhouette *silhouette, struct run rows, double *out)
 {
-    for (int64_t i = rows.begin; i < rows.end; i++) {
-        if (i >= cluster.begin && i < cluster.end)
-            silhouette->inside[i] = silhouette->running[i];
-        else
-            silhouette->outside[i] = MIN(silhouette->outside[i], silhouette->running[i]);
-        silhouette->running[i] = 0;
-    }
+    const struct reader *reader = &silhouette->reader;
+    for (int64_t i = rows.begin; i < rows.end; i++, out += reader->view.d)
+        reader->kernels->read(&reader->source, silhouette->order[i].value, 1, out);
+}
+
+/* Takes row i's mean distance to the cluster that starts at `begin`. */
+static void take_mean(const struct silhouette *silhouette, int64_t i, int64_t begin, double mean)
+{
+    if (silhouette->clusters[i].begin == begin)
+        silhouette->inside[i] = mean;
+    else
+        silhouette->outside[i] = MIN(silhouette->outside[i], mean);
 }
 
 /* The distance from the i-th of `rows` to the j-th of `met` is at i * row_step + j * met_step. */
@@ -63,8 +73,10 @@ static inline void add_distances(const struct silhouette *silhouette, struct run
         for (; j < MIN(cluster.end, met.end); j++, distances += met_step)
             for (int64_t i = 0; i < rows.end - rows.begin; i++)
                 running[i] += share * distances[i * row_step];
-        if (j == cluster.end)
-            take_means(silhouette, rows, cluster);
+        for (int64_t i = 0; j == cluster.end && i < rows.end - rows.begin; i++) {
+            take_mean(silhouette, rows.begin + i, cluster.begin, running[i]);
+            running[i] = 0;
+        }
     }
 }
 
@@ -77,7 +89,6 @@ static void meet_tiles(const struct silhouette *silhouette, struct run low, stru
     double distances[TILE * TILE];
     silhouette->kernels->fused_distances(silhouette->rows + low.begin * d, low.end - low.begin,
                                          others, distances, buffer_of(reader, worker));
-    to_metric(reader, distances, (low.end - low.begin) * others.count);
     add_distances(silhouette, high, low, distances, 1, others.count);
     if (low.begin != high.begin)
         add_distances(silhouette, low, high, distances, others.count, 1);
@@ -131,16 +142,21 @@ static clustr_status sort_by_cluster(clustr_context *context, const int64_t *lab
     ALLOCATE(context, silhouette->order, n);
     ALLOCATE(context, silhouette->clusters, n);
     struct keyed *order = silhouette->order;
-    for (int64_t row = 0; row < n; row++)
+    for (int64_t row = 0; row < n; row++) {
         order[row] = (struct keyed){labels[row], row};
+        TRY(heartbeat_at(context, row));
+    }
     TRY(clu_parallel_sort(context, order, n));
     if (n == 0 || order[0].key == order[n - 1].key)
         return INVALID(context, "labels has fewer than two clusters, so there is no silhouette");
     for (struct run cluster = {0, 0}; cluster.begin < n; cluster.begin = cluster.end) {
         while (cluster.end < n && order[cluster.end].key == order[cluster.begin].key)
-            cluster.end++;
-        for (int64_t i = cluster.begin; i < cluster.end; i++)
+            TRY(heartbeat_at(context, ++cluster.end));
+        for (int64_t i = cluster.begin; i < cluster.end; i++) {
             silhouette->clusters[i] = cluster;
+            TRY(heartbeat_at(context, i));
+        }
+        silhouette->cluster_count++;
     }
     return CLUSTR_OK;
 }
@@ -148,11 +164,9 @@ static clustr_status sort_by_cluster(clustr_context *context, const int64_t *lab
 static void start_rows(void *argument, struct span span)
 {
     const struct silhouette *silhouette = argument;
-    const struct reader *reader = &silhouette->reader;
-    const int64_t d = reader->view.d;
+    const int64_t d = silhouette->reader.view.d;
+    read_sorted(silhouette, (struct run){span.begin, span.end}, silhouette->rows + span.begin * d);
     for (int64_t i = span.begin; i < span.end; i++) {
-        reader->kernels->read(&reader->source, silhouette->order[i].value, 1,
-                              silhouette->rows + i * d);
         silhouette->running[i] = 0;
         silhouette->outside[i] = INFINITY;
     }
@@ -160,16 +174,121 @@ static void start_rows(void *argument, struct span span)
                    silhouette->rows + span.begin * d);
 }
 
-static clustr_status prepare(clustr_context *context, struct silhouette *silhouette)
+static clustr_status measure_pairs(clustr_context *context, struct silhouette *silhouette)
 {
     const struct view *view = &silhouette->reader.view;
+    TRY(clu_reader_check(context, &silhouette->reader));
     ALLOCATE(context, silhouette->rows, view->n * view->d);
     ALLOCATE(context, silhouette->slabs, round_up(view->n, SLAB) * view->d);
     ALLOCATE(context, silhouette->running, view->n);
-    ALLOCATE(context, silhouette->inside, view->n);
-    ALLOCATE(context, silhouette->outside, view->n);
-    return clu_parallel(context, view->n, round_up(grain_for(10 + view->d), SLAB), start_rows,
-                        silhouette);
+    TRY(clu_parallel(context, view->n, round_up(grain_for(10 + view->d), SLAB), start_rows,
+                     silhouette));
+    return meet_all(context, silhouette);
+}
+
+struct summaries {
+    const struct silhouette *silhouette;
+    struct slabs means;
+    double *variances;
+    int64_t *begins; /* of the clusters */
+    double *tiles;   /* of rows, one for each worker */
+};
+
+/* Sums are taken about the cluster's first row, so that they keep the digits of a tight one.
+ * `first` and `sums` have room for a row. */
+static clustr_status summarize(clustr_context *context, const struct summaries *summaries,
+                               int64_t index, double *restrict first, double *restrict sums)
+{
+    const struct silhouette *silhouette = summaries->silhouette;
+    const struct run cluster = silhouette->clusters[summaries->begins[index]];
+    const int64_t d = summaries->means.d;
+    const double size = (double)(cluster.end - cluster.begin);
+    double *row = buffer_of(&silhouette->reader, 0);
+    double squares = 0;
+    read_sorted(silhouette, (struct run){cluster.begin, cluster.begin + 1}, first);
+    memset(sums, 0, (size_t)d * sizeof *sums);
+    for (int64_t i = cluster.begin; i < cluster.end; i++) {
+        read_sorted(silhouette, (struct run){i, i + 1}, row);
+        squares += canonical_scaled_square(row, first, d, 1);
+        for (int64_t j = 0; j < d; j++)
+            sums[j] += row[j] - first[j];
+        if (i % grain_for(d) == 0)
+            TRY(clu_heartbeat(context));
+    }
+    for (int64_t j = 0; j < d; j++) {
+        summaries->means.values[slab_place(index, j, d)] = first[j] + sums[j] / size;
+        squares -= sums[j] * sums[j] / size;
+    }
+    summaries->variances[index] = MAX(squares, 0) / size;
+    return CLUSTR_OK;
+}
+
+static void meet_means(const struct summaries *summaries, struct run rows, int64_t worker)
+{
+    const struct silhouette *silhouette = summaries->silhouette;
+    const int64_t d = summaries->means.d;
+    double *tile = summaries->tiles + worker * MEANS_TILE * d;
+    read_sorted(silhouette, rows, tile);
+    for (int64_t i = rows.begin; i < rows.end; i++)
+        silhouette->outside[i] = INFINITY;
+    for (int64_t first = 0; first < summaries->means.count; first += TILE) {
+        const struct slabs some = {summaries->means.values + first * d,
+                                   MIN(TILE, summaries->means.count - first), d};
+        double distances[MEANS_TILE * TILE];
+        const double *distance = distances;
+        silhouette->kernels->fused_distances(tile, rows.end - rows.begin, some, distances,
+                                             buffer_of(&silhouette->reader, worker));
+        for (int64_t i = rows.begin; i < rows.end; i++)
+            for (int64_t cluster = first; cluster < first + some.count; cluster++, distance++)
+                take_mean(silhouette, i, summaries->begins[cluster],
+                          (*distance * *distance + summaries->variances[cluster]) / 2);
+    }
+}
+
+static void meet_all_means(void *argument, struct span span)
+{
+    for (int64_t first = span.begin; first < span.end; first += MEANS_TILE)
+        meet_means(argument, (struct run){first, MIN(first + MEANS_TILE, span.end)}, span.worker);
+}
+
+static clustr_status measure_means(clustr_context *context, const struct silhouette *silhouette)
+{
+    const int64_t n = silhouette->reader.view.n;
+    const int64_t d = silhouette->reader.view.d;
+    const int64_t k = silhouette->cluster_count;
+    struct summaries summaries = {silhouette, {NULL, k, d}, NULL, NULL, NULL};
+    ALLOCATE_ZEROS(context, summaries.means.values, round_up(k, SLAB) * d);
+    ALLOCATE(context, summaries.variances, k);
+    ALLOCATE(context, summaries.begins, k);
+    ALLOCATE(context, summaries.tiles, context->workers * MEANS_TILE * d);
+    for (int64_t cluster = 0, begin = 0; cluster < k; cluster++) {
+        summaries.begins[cluster] = begin;
+        TRY(summarize(context, &summaries, cluster, summaries.tiles, summaries.tiles + d));
+        begin = silhouette->clusters[begin].end;
+    }
+    TRY(clu_progress(context, "measuring distances", 0, 1));
+    const int64_t grain = MEANS_TILE * grain_for(MEANS_TILE * (k + 16) * (d + 16) / 32);
+    return clu_parallel(context, n, grain, meet_all_means, &summaries);
+}
+
+static clustr_status take_values(clustr_context *context, const struct silhouette *silhouette,
+                                 double *values, double *mean)
+{
+    const int64_t n = silhouette->reader.view.n;
+    if (!values)
+        ALLOCATE(context, values, n);
+    for (int64_t i = 0; i < n; i++) {
+        values[silhouette->order[i].value] = value_of(silhouette, i);
+        TRY(heartbeat_at(context, i));
+    }
+    double sum = 0;
+    for (int64_t row = 0; row < n; row++) {
+        sum += values[row];
+        TRY(heartbeat_at(context, row));
+    }
+    if (mean)
+        *mean = sum / (double)n;
+    return CLUSTR_OK;
 }
 
 static clustr_status score(clustr_context *context, const clustr_matrix *points,
@@ -180,21 +299,14 @@ static clustr_status score(clustr_context *context, const clustr_matrix *points,
     TRY(clu_view_import(context, "points", points, &view));
     if (!labels)
         return INVALID(context, "labels is NULL");
+    TRY(clu_progress(context, "sorting the labels", 0, 0));
     TRY(clu_reader_open(context, "points", &view, metric, &silhouette.reader));
-    TRY(clu_reader_check(context, &silhouette.reader));
     TRY(sort_by_cluster(context, labels, &silhouette));
-    TRY(prepare(context, &silhouette));
-    if (!values)
-        ALLOCATE(context, values, view.n);
-    TRY(meet_all(context, &silhouette));
-    for (int64_t i = 0; i < view.n; i++)
-        values[silhouette.order[i].value] = value_of(&silhouette, i);
-    double sum = 0;
-    for (int64_t row = 0; row < view.n; row++)
-        sum += values[row];
-    if (mean)
-        *mean = sum / (double)view.n;
-    return CLUSTR_OK;
+    ALLOCATE(context, silhouette.inside, view.n);
+    ALLOCATE(context, silhouette.outside, view.n);
+    TRY(metric == CLUSTR_COSINE ? measure_means(context, &silhouette)
+                                : measure_pairs(context, &silhouette));
+    return take_values(context, &silhouette, values, mean);
 }
 
 clustr_status clustr_silhouette(clustr_context *context, const clustr_matrix *points,

@@ -45,7 +45,10 @@ static void silhouette_by_its_definition(void **state)
     static const int64_t names[CLUSTERS] = {INT64_MAX, -1, 0, 7, INT64_MIN};
     for (uint64_t seed = 0; seed < 3 * AWKWARDNESSES; seed++) {
         const enum awkwardness kind = (enum awkwardness)(seed % AWKWARDNESSES);
-        const int64_t metric = kind == PLAIN && seed > 0 ? CLUSTR_COSINE : CLUSTR_EUCLIDEAN;
+        const int64_t metric =
+            (kind == PLAIN || kind == CLUSTERED || kind == MIXED_ROWS) && seed >= AWKWARDNESSES
+                ? CLUSTR_COSINE
+                : CLUSTR_EUCLIDEAN;
         const int64_t n = 3 + random_below(seed, 0, 150);
         const int64_t d = 2 + random_below(seed, 1, seed % 3 ? 50 : 6);
         if (kind == SUBNORMAL)

@@ -225,11 +225,15 @@ INLINE void fused_tile(const double *rows, struct slabs others, int64_t first, d
     for (int v = 0; v < FUSED_VECTORS; v++)
         lanes[v] = others.values + slab_place(first + v * LANES, 0, d);
     for (int64_t j = 0; j < d; j++) {
+        vreal column[FUSED_VECTORS];
+        UNROLL
+        for (int v = 0; v < FUSED_VECTORS; v++)
+            column[v] = load_once(lanes[v] + j * SLAB);
         UNROLL
         for (int pair = 0; pair < FUSED_ROWS * FUSED_VECTORS; pair++) {
             const int i = pair / FUSED_VECTORS;
             const int v = pair % FUSED_VECTORS;
-            const vreal difference = rows[i * d + j] - load(lanes[v] + j * SLAB);
+            const vreal difference = rows[i * d + j] - column[v];
             sums[i][v] = multiply_add(difference, difference, sums[i][v]);
         }
     }
