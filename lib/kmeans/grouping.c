@@ -104,6 +104,9 @@ clustr_status clu_order_centers(clustr_context *context, const struct dataset *d
             TRY(clu_heartbeat(context));
         }
     for (int64_t i = 0; i < k; i++)
+        ordering.items[i].key = i / group_size;
+    clu_sort(ordering.items, ordering.spare, k);
+    for (int64_t i = 0; i < k; i++)
         order[i] = (int32_t)ordering.items[i].value;
     clu_release(context, mark);
     return CLUSTR_OK;

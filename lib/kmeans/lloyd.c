@@ -128,7 +128,7 @@ static clustr_status measure_spread(clustr_context *context, struct lloyd *lloyd
 static clustr_status has_stalled(clustr_context *context, struct lloyd *lloyd, bool *stalled)
 {
     const struct momentum *momentum = &lloyd->momentum;
-    const double gain = (fabs(momentum->gain) + fabs(momentum->earlier_gain)) / 2;
+    const double gain = (momentum->change + momentum->earlier_change) / 2;
     const double share =
         fmin(LEAST_GAIN + GAIN_PER_PRODUCT * (double)(lloyd->k * lloyd->data->d), MOST_GAIN);
     double inertia = lloyd->squares - momentum->explained;
@@ -138,7 +138,8 @@ static clustr_status has_stalled(clustr_context *context, struct lloyd *lloyd, b
             TRY(clu_lloyd_costs(context, lloyd, &costs));
         inertia = lloyd->inertia = costs.inertia;
     }
-    *stalled = gain < share * inertia && gain < EXPLAINED_GAIN * (lloyd->variation - inertia);
+    const double explained = lloyd->variation - inertia; /* negative if outliers were pulled in */
+    *stalled = gain < share * inertia && (explained < 0 || gain < EXPLAINED_GAIN * explained);
     return CLUSTR_OK;
 }
 

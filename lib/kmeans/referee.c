@@ -4,8 +4,11 @@
 
 enum {
     /* Up to this many columns, measuring a whole group for a slab of rows at once costs little more
-     * than a shortlist. It costs far less where clusters are too tight for the sketches. */
-    DIRECT_COLUMNS = 12
+     * than a shortlist. */
+    DIRECT_COLUMNS = 12,
+    /* Where one row in so many is doubtful, the sketches cannot tell the centres apart, as in tight
+     * clusters far from the rest. Shortlists would be long, so measuring all costs far less. */
+    BLURRED_DIVISOR = 12
 };
 
 /* A canonical square, at the scale that scale_to_retry() picks for it. */
@@ -25,6 +28,7 @@ struct hearing {
     const struct assignment *assignment;
     struct span block;
     struct bounds bounds;
+    bool direct; /* whole groups are measured, rather than shortlists */
     struct standings standings[BLOCK_ROWS];
 };
 
@@ -81,7 +85,8 @@ static void judge_group(struct hearing *hearing, int64_t group, int32_t row)
     }
 }
 
-/* Where there was a tie, or a square out of range, the centres are compared one by one. */
+/* A group's centres are in order of index, which settles ties. Where a square is out of range, they
+ * are compared one by one. */
 static void take_nearest(struct hearing *hearing, int64_t group, int32_t row,
                          const struct nearest_two *nearest, int lane)
 {
@@ -89,11 +94,11 @@ static void take_nearest(struct hearing *hearing, int64_t group, int32_t row,
     const int32_t begin = (int32_t)(group * assignment->panel.group_size);
     const double first = nearest->first[lane];
     const double second = MIN(nearest->second[lane], DBL_MAX);
-    if (first < second && scale_to_retry(first) == 1) {
+    if (scale_to_retry(first) == 1) {
         const int32_t slot = begin + (int32_t)nearest->place[lane];
         contend(&hearing->standings[row],
                 (struct contender){first, 1, slot, assignment->center_of[slot]});
-        contend(&hearing->standings[row], (struct contender){second, 1, -1, -1});
+        contend(&hearing->standings[row], (struct contender){second, 1, -1, INT32_MAX});
         return;
     }
     judge_group(hearing, group, row);
@@ -107,7 +112,7 @@ static void measure_group(struct hearing *hearing, int64_t group, struct row_lis
     for (int lane = 0; lane < SLAB; lane++)
         list->rows[list->count + lane] = list->rows[0];
     for (int64_t next = 0; next < list->count; next += SLAB) {
-        double slab[DIRECT_COLUMNS * SLAB];
+        double *slab = buffer_of(&data->reader, hearing->block.worker);
         struct nearest_two nearest;
         data->reader.kernels->gather(&data->reader.source, hearing->block.begin, list->rows + next,
                                      slab);
@@ -134,7 +139,7 @@ static void hear_group(struct hearing *hearing, int64_t group, const struct row_
             *lower = SKETCH_FAR;
         }
     }
-    if (open.count > 0 && data->d <= DIRECT_COLUMNS)
+    if (open.count > 0 && hearing->direct)
         measure_group(hearing, group, &open);
     else if (open.count > 0)
         data->filter->shortlist(block_of(data, hearing->block), &assignment->panel, hearing->bounds,
@@ -171,6 +176,8 @@ void clu_settle_doubts(const struct assignment *assignment, struct span block,
     hearing.referee.judge = judge;
     hearing.assignment = assignment;
     hearing.block = block;
+    const bool blurred = doubtful->count * BLURRED_DIVISOR > block.end - block.begin;
+    hearing.direct = assignment->data->d <= (blurred ? MIN_BUFFER / SLAB : DIRECT_COLUMNS);
     hearing.bounds = bounds_from(assignment->bounds, assignment->panel.groups, block.begin);
     for (int64_t i = 0; i < doubtful->count; i++)
         hearing.standings[doubtful->rows[i]] = (struct standings){nobody, nobody, 0};
