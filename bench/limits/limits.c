@@ -36,9 +36,34 @@ static double sweeps(clustr_context *context, const clustr_matrix *values)
     return (double)report.distances * sizeof(double);
 }
 
+/* So early, and on uniform rows, no bound rules a centre out. The filter multiplies 16-bit
+ * integers, so it can pass the limit for float32. */
+static double lloyd(clustr_context *context, const clustr_matrix *points)
+{
+    const int64_t k = 512;
+    const clustr_kmeans_options options =
+        CLUSTR_INIT(clustr_kmeans_options, .initial_centers = points->data, .max_steps = 3);
+    clustr_kmeans_report report = {.size = sizeof report};
+    assert_ok(context, clustr_kmeans(context, points, k, &options, NULL, NULL, &report));
+    return (double)((report.steps + 1) * points->rows * k * points->columns);
+}
+
+static double assignment(clustr_context *context, const clustr_matrix *points)
+{
+    const clustr_matrix centers = matrix_of(points->data, 8, points->columns);
+    int64_t *labels = NEW(int64_t, points->rows);
+    assert_ok(context,
+              clustr_kmeans_assign(context, points, &centers, CLUSTR_EUCLIDEAN, labels, NULL));
+    free(labels);
+    return (double)(points->rows * points->columns) * sizeof(double);
+}
+
 static const struct job JOBS[] = {
     {"linkage by tiles, 16k×256", "multiply-adds", peak_multiply_adds, 16000, 256, tiles},
     {"linkage of a condensed matrix, 10k items", "bytes", peak_reading, 10000, 5000, sweeps},
+    {"three steps of k-means, 50k×256, k=512", "multiply-adds", peak_multiply_adds, 50000, 256,
+     lloyd},
+    {"assigning 200k×256 to 8 centres", "bytes", peak_reading, 200000, 256, assignment},
 };
 
 static double best_rate(clustr_context *context, const struct job *job)
