@@ -109,8 +109,9 @@ def run_case(
         arguments.time_cap,
         memory_cap,
     )
-    alone = family.charted and (arguments.ours_only or arguments.reuse)
-    names = [OURS, CAPPED] if family.charted and arguments.also_isa else [OURS]
+    alone = family.has_peers and (arguments.ours_only or arguments.reuse)
+    capped = arguments.also_isa and family.has_peers and family.cappable
+    names = [OURS, CAPPED] if capped else [OURS]
     names += [] if alone else [*case.peers, *case.yardsticks]
     with tempfile.TemporaryDirectory() as scratch:
         label = re.sub(r"[^\w.]+", "-", f"{family.name} {case.name} {source.seed} {source.size}")

@@ -1,4 +1,4 @@
-"""The speed-ups as an SVG: a line for each family, with a dot for each input."""
+"""The speed-ups as an SVG: a line for each main family, with a dot for each input."""
 
 import math
 from html import escape
@@ -7,7 +7,9 @@ from .families import FAMILIES
 from .results import Results, Row, mean_speedup
 from .tables import ratio
 
-WIDTH, LEFT, RIGHT, TOP, LINE = 820, 290, 740, 64, 34
+HEADLINE = ("linkage", "kmeans-fixed", "kmeans-defaults", "spectral", "command")
+
+WIDTH, LEFT, RIGHT, TOP, LINE = 780, 230, 690, 64, 42
 INK, FAINT, ACCENT = "#24292f", "#d0d7de", "#0969da"
 
 
@@ -55,7 +57,7 @@ def svg(results: Results) -> str:
     families = {
         FAMILIES[name].title: rows
         for name, rows in results.by_family().items()
-        if FAMILIES[name].charted and mean_speedup(rows)
+        if name in HEADLINE and mean_speedup(rows)
     }
     axis = Axis([each for rows in families.values() for row in rows if (each := row.speedup())])
     bottom = TOP + LINE * len(families)

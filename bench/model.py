@@ -78,6 +78,9 @@ class Family:
     score_name: str
     cases: list[Case]
     # False where libclustr is compared with itself.
+    has_peers: bool = True
+    # False where a cap on the instruction set does not reach the job, or changes nothing.
+    cappable: bool = True
     charted: bool = True
     # A peer is stopped at this many times the fastest peer's time, and a second.
     patience: float = 1.1

@@ -29,7 +29,7 @@ def _cells(family: Family, row: Row, also_isa: str) -> dict[str, str]:
     """By heading."""
     ours, rival = row.outcomes[OURS], row.outcomes.get(row.rival or "", Outcome())
     scores = [row.outcomes.get(name, Outcome()).score for name in row.peers]
-    rival_name = row.rival if family.charted else None
+    rival_name = row.rival if family.has_peers else None
     cells = {
         "input": row.name,
         family.headings[0]: time_or_fault(ours),
@@ -49,27 +49,45 @@ def _cells(family: Family, row: Row, also_isa: str) -> dict[str, str]:
     return cells
 
 
+def _grid(lines: list[list[str]]) -> str:
+    rule = ["---"] * len(lines[0])
+    return "".join(f"| {' | '.join(line)} |\n" for line in [lines[0], rule, *lines[1:]])
+
+
 def table(family: Family, rows: list[Row], also_isa: str) -> str:
     cells = [_cells(family, row, also_isa) for row in rows]
-    header = list(dict.fromkeys(key for each in cells for key in each if each[key]))
-    lines = [header, ["---"] * len(header), *([each.get(x, "") for x in header] for each in cells)]
-    text = f"### {family.title}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
-    if family.charted and (mean := mean_speedup(rows)):
-        capped = mean_speedup(rows, CAPPED)
-        also = f", and {ratio(capped)} with {also_isa}" if capped else ""
-        text += f"\nGeometric mean: {ratio(mean)}{also}.\n"
-    return text
+    headings = dict.fromkeys(key for each in cells for key in each)
+    header = [key for key in headings if any(each.get(key) for each in cells)]
+    lines = [header, *([each.get(key, "") for key in header] for each in cells)]
+    return f"## {family.title}\n\n`bench/run {family.name}`\n\n{_grid(lines)}"
+
+
+def _summary_line(title: str, rows: list[Row]) -> list[str]:
+    least = min(ratio for row in rows if (ratio := row.speedup()))
+    means = (mean_speedup(rows, name) for name in (OURS, CAPPED))
+    return [title, str(len(rows)), ratio(least), *map(ratio, means)]
+
+
+def summary(results: Results, also_isa: str) -> str:
+    groups = {
+        FAMILIES[name].title: rows
+        for name, rows in results.by_family().items()
+        if FAMILIES[name].has_peers
+    }
+    small = [row for row in results.rows if row.family.endswith("-small")]
+    groups["All of up to 3,000 rows"] = small
+    header = ["against the fastest peer", "inputs", "least", "geometric mean", f"with {also_isa}"]
+    lines = [header, *(_summary_line(*each) for each in groups.items() if mean_speedup(each[1]))]
+    return _grid([line if also_isa else line[:-1] for line in lines]) if lines[1:] else ""
 
 
 def markdown(results: Results) -> str:
     setting = "".join(
         f"- {key}: {value}\n" for key, value in results.setting.items() if value != ""
     )
-    tables = (
-        table(FAMILIES[name], rows, results.setting["also_isa"].upper())
-        for name, rows in results.by_family().items()
-    )
-    return "\n".join([setting, *tables])
+    also_isa = results.setting["also_isa"].upper()
+    tables = (table(FAMILIES[name], rows, also_isa) for name, rows in results.by_family().items())
+    return "\n".join(["# Timings\n", setting, summary(results, also_isa), *tables])
 
 
 def progress_line(row: Row) -> str:

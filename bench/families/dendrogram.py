@@ -82,4 +82,4 @@ CASES = [
     *(case("cophenetic", n, checksum) for n in (100, 1000, 10_000)),
 ]
 
-FAMILIES = [Family("dendrogram", "Reading a dendrogram", "checksum", CASES)]
+FAMILIES = [Family("dendrogram", "Reading a dendrogram", "checksum", CASES, cappable=False)]

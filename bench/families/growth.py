@@ -91,7 +91,7 @@ FAMILIES = [
         "Ten times the input",
         "figure",
         CASES,
-        charted=False,
+        has_peers=False,
         headings=("as named", "ten times as large", "ratio"),
     )
 ]

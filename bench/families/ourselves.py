@@ -161,7 +161,7 @@ OVERHEAD = [overhead_case(name) for name in ("linkage", "kmeans", "spectral")]
 
 def family(name: str, title: str, cases: list[Case], *headings: str) -> Family:
     ours, other, ratio = headings
-    return Family(name, title, "result", cases, charted=False, headings=(ours, other, ratio))
+    return Family(name, title, "result", cases, has_peers=False, headings=(ours, other, ratio))
 
 
 FAMILIES = [

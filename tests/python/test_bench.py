@@ -40,7 +40,7 @@ def saved(bench, tmp_path_factory):
 def test_a_run_gives_a_table_and_a_chart(bench, saved, tmp_path):
     outcomes = json.loads(saved.read_text())["rows"][0]["outcomes"]
     assert outcomes["libclustr"]["score"] == pytest.approx(outcomes["scipy"]["score"])
-    assert "Geometric mean" in bench("--show", saved, "--chart", tmp_path / "chart.svg").stdout
+    assert "geometric mean" in bench("--show", saved, "--chart", tmp_path / "chart.svg").stdout
     assert len(ElementTree.parse(tmp_path / "chart.svg").findall("{*}circle")) == 1
 
 
@@ -52,7 +52,7 @@ def test_a_result_that_differs_from_the_peers_fails_the_run(bench, saved, tmp_pa
     done = bench(*CONDENSED, "--reuse", tmp_path / "other.json")
     assert done.returncode == 1
     assert "not accepted" in done.stdout
-    assert "Geometric mean" not in done.stdout
+    assert "geometric mean" not in done.stdout
 
 
 def test_a_result_that_no_peer_checked_fails_the_run(bench, saved, tmp_path):
