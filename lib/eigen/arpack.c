@@ -21,6 +21,7 @@ enum {
     RESTARTS_PER_BASIS = 100,
     /* ARPACK's work array has about this squared, in 32-bit integers. */
     MAX_BASIS = 46000,
+    /* Between looks at the lock, and at whether the host has cancelled. */
     LOCK_WAIT_NANOSECONDS = 1000000
 };
 
@@ -29,6 +30,9 @@ enum {
 static const double TOP = 3;
 /* The residual of the first try. It settles eigenvalues from this over their tolerance. */
 static const double FIRST_RESIDUAL = 1e-8;
+
+/* A value is new if it is lower than the last by this share of its tolerance. */
+static const double NEWS = 0.1;
 
 /* ARPACK keeps the state of a solve in static variables. So it has a lock: the id of the process
  * that is using it, or 0. */
@@ -188,7 +192,7 @@ static clustr_status converge(clustr_context *context, struct search *search, in
 static bool admit(struct search *search, double value, const double *vector)
 {
     const struct eigenproblem *problem = search->problem;
-    const double margin = 0.1 * MAX(problem->tolerance * value, ABSOLUTE_TOLERANCE);
+    const double margin = NEWS * MAX(problem->tolerance * value, ABSOLUTE_TOLERANCE);
     if (search->found == problem->count && value + margin >= search->values[search->found - 1])
         return false;
     search->found = MIN(search->found + 1, problem->count);

@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum {
+    /* Where more would be needed, multigrid is the better preconditioner. */
     MAX_DEGREE = 64
 };
 
@@ -20,6 +21,7 @@ static const double GROWTH_AT_LAST = 1.5;
  */
 static const double LEAST_PART = 0.15;
 static const double MOST_PART = 0.6;
+/* Poor estimates must still leave a band, between the last value and the highest. */
 static const double HIGHEST_LAST = 1.5;
 static const double NARROWEST_BAND = 0.1;
 

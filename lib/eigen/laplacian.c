@@ -8,6 +8,7 @@ enum {
     TILE = 128,
     /* Each span of a product has sums of its own, which are added up by one thread. */
     MAX_PARTIAL_SUMS = 128,
+    /* Roughly; it sizes the spans of dense products. */
     MULTIPLIES_PER_NANOSECOND = 32,
     /* A product with a larger block prefetches its rows, so many entries early. */
     CACHED_BYTES = 1 << 20,
@@ -93,7 +94,6 @@ clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplaci
     sweep.columns = graph->columns;
     sweep.weights = laplacian->weights;
     sweep.masses = laplacian->masses;
-
     sweep.leak = laplacian->tau;
     sweep.coefficients = laplacian->converted;
     int64_t grain = block_grain(laplacian);
@@ -101,7 +101,6 @@ clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplaci
         TRY(clu_graph_share(context, graph, (void *)sweep.x, row_bytes(laplacian)));
         grain = row_grain(graph, 1 + (int64_t)row_bytes(laplacian) / CACHE_LINE);
     }
-
     return clu_parallel(context, graph->n, grain, sweep_rows, &(struct sweeping){laplacian, sweep});
 }
 

@@ -39,13 +39,15 @@ static const double SHIFT = 0.01;
 /* About how far r' w can fall short of r' inverse(L) r after one cycle. */
 static const double CYCLE_SHORTFALL = 2;
 /* The last value stands in for the first beyond the block, and may be too high: trust this share of
- * the gap to it. Two more digits cost a small graph little, so there trust far less. */
+ * the gap to it. Two more digits cost a small problem little, so there trust far less. */
 static const double TRUSTED_GAP = 0.5;
 static const double TRUSTED_GAP_IF_SMALL = 0.005;
 /* The spectrum is taken to end so many deviations above 1, which in a dense graph is far below 2,
  * or this factor above the highest value yet seen. */
 static const double DEVIATIONS = 6;
 static const double HEADROOM = 1.05;
+/* An error has fallen clearly if it is below this share of the least so far. */
+static const double CLEAR_FALL = 0.9;
 /* Float32 serves for errors, relative and absolute, and for masses, between these. */
 static const double FLOAT32_TOLERANCE = 1e-6;
 static const double FLOAT32_ERROR = 2e-12;
@@ -80,8 +82,8 @@ static double allowed_error(const struct subspace *subspace, int64_t j)
  * rough part, which costs an eigenvalue little, is discounted. */
 static double excess_error(const struct subspace *subspace, const double *energies)
 {
-    const double trusted =
-        subspace->problem->graph->total <= FEW_VERTICES ? TRUSTED_GAP_IF_SMALL : TRUSTED_GAP;
+    const bool small = subspace->problem->graph->total <= FEW_VERTICES && subspace->active < WIDE;
+    const double trusted = small ? TRUSTED_GAP_IF_SMALL : TRUSTED_GAP;
     double worst = 0;
     for (int64_t j = 0; j < subspace->problem->count; j++) {
         double residual = subspace->norms[j];
@@ -125,7 +127,7 @@ static clustr_status correct(clustr_context *context, struct solve *solve, doubl
         foreseen_last_value(subspace) < MESH_LIKE * fmin(1, WIDE / (double)subspace->active))
         TRY(clu_multigrid_create(context, &subspace->laplacian, &solve->multigrid));
     if (!solve->multigrid && subspace->active >= WIDE && solve->steps < STEPS_WITHOUT_P)
-        subspace->parts = 2;
+        subspace->parts = 2; /* x and w */
     if (!solve->multigrid)
         return clu_chebyshev(context, &subspace->laplacian, subspace->values,
                              (struct landmarks){last, subspace->ritz.beyond[0], solve->highest},
@@ -144,7 +146,7 @@ static bool has_stalled(struct solve *solve, double excess)
     double trace = 0;
     for (int64_t j = 0; j < subspace->problem->count; j++)
         trace += log(fmax(subspace->values[j], ABSOLUTE_TOLERANCE));
-    if (excess < 0.9 * solve->least_excess ||
+    if (excess < CLEAR_FALL * solve->least_excess ||
         trace < solve->least_trace - subspace->problem->tolerance) {
         solve->least_excess = fmin(solve->least_excess, excess);
         solve->least_trace = fmin(solve->least_trace, trace);
@@ -207,7 +209,7 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, enum 
     }
 }
 
-/* Each vertex has an equal share of each vector's mass. */
+/* Each vertex has an equal share of each vector's mass. One draw gives four values of 16 bits. */
 static void randomise_rows(void *argument, struct span span)
 {
     const struct subspace *subspace = argument;

@@ -10,7 +10,8 @@ enum {
     /* In one process, each level has at most half the vertices of the last. */
     MAX_LEVELS = 48,
 
-    LONG_ROWS = 8,
+    LONG_ROWS = 8, /* in entries; see ONE_STEP */
+    /* Values are converted this many at a time. */
     BATCH = 128
 };
 

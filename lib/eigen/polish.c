@@ -5,7 +5,9 @@
 #include <math.h>
 
 enum {
+    /* Each reaches one edge further into a group of light vertices. */
     SETTLING_SWEEPS = 2,
+    /* Each squares the error, which is at most BEYOND_REPAIR. */
     ORTHONORMAL_ROUNDS = 3
 };
 

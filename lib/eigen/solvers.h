@@ -18,10 +18,12 @@ static inline int64_t dimension_of(const struct eigenproblem *problem)
 }
 
 /* The block solver carries guard vectors beyond those that are wanted: they widen the gap that sets
- * its pace. In a narrow block, more than one would not repay the next width's dense work. */
+ * its pace. There is one for each step of the width; but in a narrow block, a second would not
+ * repay the next step's dense work. */
 static inline int64_t block_width(const struct eigenproblem *problem)
 {
-    const int64_t guarded = problem->count + (problem->count < 16 ? 1 : problem->count / 5);
+    const int64_t guarded =
+        problem->count + (problem->count < 2 * WIDTH_STEP ? 1 : problem->count / WIDTH_STEP);
     return guarded <= WIDTH_STEP / 2 ? WIDTH_STEP / 2 : round_up(guarded, WIDTH_STEP);
 }
 

@@ -181,23 +181,23 @@ static void fill_matrices(struct subspace *subspace, const double *means)
 
 /* The new p is the part of the new x that comes from w and the old p. This finds its products,
  * under `matrix`, with the part of the new x that comes from `first` and the later parts. */
-static void carry(const clustr_context *context, const struct subspace *subspace,
-                  const double *matrix, int first, int which)
+static clustr_status carry(clustr_context *context, const struct subspace *subspace,
+                           const double *matrix, int first, int which)
 {
     const struct ritz *ritz = &subspace->ritz;
     const int64_t width = ritz->width;
     const int64_t skipped = first * width;
     const struct matrix half = by_rows(subspace->sums, width);
-    multiply_small(
+    TRY(clu_multiply_promptly(
         context, (struct multiplication){{ritz->size - width, ritz->size - skipped, width},
                                          by_rows(matrix + width * ritz->size + skipped, ritz->size),
                                          by_rows(ritz->vectors + skipped * width, width),
-                                         .out = half});
-    multiply_small(context,
-                   (struct multiplication){{width, ritz->size - width, width},
-                                           by_columns(ritz->vectors + width * width, width),
-                                           half,
-                                           .out = by_rows(carried(subspace, which), width)});
+                                         .out = half}));
+    return clu_multiply_promptly(
+        context, (struct multiplication){{width, ritz->size - width, width},
+                                         by_columns(ritz->vectors + width * width, width),
+                                         half,
+                                         .out = by_rows(carried(subspace, which), width)});
 }
 
 /* In the blocks' precision: the factors of a part, or after the last the offset. */
@@ -243,6 +243,22 @@ static clustr_status move(clustr_context *context, struct subspace *subspace)
     return CLUSTR_OK;
 }
 
+static clustr_status take_step(clustr_context *context, struct subspace *subspace,
+                               const double *means)
+{
+    const struct ritz *ritz = &subspace->ritz;
+    convert_factors(context, subspace, means);
+    if (subspace->parts > W) {
+        TRY(carry(context, subspace, ritz->mass, W, P_BY_MASS));
+        TRY(carry(context, subspace, ritz->energy, W, P_BY_ENERGY));
+        TRY(carry(context, subspace, ritz->mass, X, P_WITH_X));
+    }
+    TRY(move(context, subspace));
+    memcpy(subspace->values, ritz->values, (size_t)ritz->count * sizeof *ritz->values);
+    subspace->parts = MIN(subspace->parts + 1, PARTS);
+    return CLUSTR_OK;
+}
+
 clustr_status clu_subspace_step(clustr_context *context, struct subspace *subspace)
 {
     struct ritz *ritz = &subspace->ritz;
@@ -254,17 +270,8 @@ clustr_status clu_subspace_step(clustr_context *context, struct subspace *subspa
     ritz->scale =
         subspace->parts > W ? fmax(subspace->values[subspace->active - 1], ABSOLUTE_TOLERANCE) : 1;
     TRY(clu_rayleigh_ritz(context, ritz));
-    if (!ritz->broke_down) {
-        convert_factors(context, subspace, means);
-        if (subspace->parts > W) {
-            carry(context, subspace, ritz->mass, W, P_BY_MASS);
-            carry(context, subspace, ritz->energy, W, P_BY_ENERGY);
-            carry(context, subspace, ritz->mass, X, P_WITH_X);
-        }
-        TRY(move(context, subspace));
-        memcpy(subspace->values, ritz->values, (size_t)ritz->count * sizeof *ritz->values);
-        subspace->parts = MIN(subspace->parts + 1, PARTS);
-    }
+    if (!ritz->broke_down)
+        TRY(take_step(context, subspace, means));
     clu_free(context, means);
     return CLUSTR_OK;
 }

@@ -14,7 +14,7 @@ struct subspace {
     void *x;        /* the vectors */
     void *p;        /* their last step */
     struct correction correction;
-    int64_t parts; /* how many of x, w and p the next step spans */
+    int64_t parts; /* how many of x, w and p the next step spans; the caller may lower it */
     double *values;
     double *norms; /* of the residuals */
 

@@ -9,6 +9,8 @@
 #include <math.h>
 
 enum {
+    /* The first finds each vector, or its group of close ones; the second cleans up after Gram and
+     * Schmidt. */
     INVERSE_ITERATIONS = 2,
     /* A multiplication reports progress after so many rows. */
     ROWS_PER_HEARTBEAT = 32

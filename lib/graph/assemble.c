@@ -11,7 +11,7 @@ enum {
     LONG_ROW = 1 << 16,
     /* Each part of the arcs has a cursor for every row, so it needs this many arcs for each. */
     ARCS_PER_CURSOR = 2,
-    MIN_PART = 1 << 14,
+    MIN_PART = 1 << 14, /* fewer do not pay for a thread */
     /* The parts advance by this many arcs at a time, so that the host can cancel. */
     SLICE = 1 << 17
 };

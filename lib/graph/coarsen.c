@@ -1,7 +1,9 @@
 #include "graph/coarsen.h"
 
 enum {
-    UNGROUPED = -1
+    UNGROUPED = -1,
+    /* Noise of so many bits raises the merit of a match by up to a half. */
+    NOISE_BITS = 10
 };
 
 /* An edge is strong for a vertex if it has at least this share of the weight of its heaviest. Less
@@ -149,9 +151,11 @@ static void choose_partners(void *argument, struct span span)
                 abroad = MAX(abroad, weight_at(&graph, entry));
             if (other >= graph.n || other == row || job->labels[other] != job->labels[row])
                 continue;
-            const uint64_t noise = ((uint64_t)(row * other + row + other) * job->seed) >> 54;
-            const double merit =
-                weight_at(&graph, entry) * (double)(int32_t)(2048 + noise) / graph.volumes[other];
+            const uint64_t noise =
+                ((uint64_t)(row * other + row + other) * job->seed) >> (64 - NOISE_BITS);
+            const double merit = weight_at(&graph, entry) *
+                                 (double)(int32_t)((2 << NOISE_BITS) + noise) /
+                                 graph.volumes[other];
             choice = merit > best ? other : choice;
             chosen = merit > best ? weight_at(&graph, entry) : chosen;
             best = MAX(best, merit);

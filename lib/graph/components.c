@@ -3,15 +3,15 @@
 #include "base/union_find.h"
 
 enum {
+    /* The search reads rows in no order, so it asks for each this many rows early. */
     LOOK_AHEAD = 8,
-    HEARTBEAT_ROWS = 1 << 12,
     /* Ranks merge pieces with their neighbours' for up to this many rounds, which settles a graph
      * of small diameter. What is left then, all ranks hear. */
     LOCAL_ROUNDS = 8,
     /* Within windows of this many vertices, rows are sorted by length, so that the processor can
      * foresee where each ends. Wider windows cost locality. */
     WINDOW = 1024,
-    LENGTH_CLASSES = 64
+    LENGTH_CLASSES = 64 /* longer rows count as equal */
 };
 
 /* Appends the unseen neighbours of order[head] at `tail`, and returns the new tail. */
@@ -57,8 +57,7 @@ clustr_status clu_find_pieces(clustr_context *context, const struct graph *graph
                 level_end = tail;
             }
             tail = visit(graph, pieces->order, head, tail, unseen);
-            if (head % HEARTBEAT_ROWS == 0)
-                TRY(clu_heartbeat(context));
+            TRY(heartbeat_at(context, head));
         }
     }
     pieces->starts[pieces->count] = tail;

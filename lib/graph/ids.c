@@ -6,8 +6,8 @@
 enum {
     /* A direct table may have this many entries for each id in the list. Hashing is slower. */
     DIRECT_SPREAD = 4,
-    FIRST_SLOTS = 256,
-    ID_GRAIN = 1 << 16
+    FIRST_SLOTS = 256, /* of the hash table, which doubles when it is half full */
+    ID_GRAIN = 1 << 16 /* records in a span */
 };
 
 struct range {
@@ -100,8 +100,7 @@ static clustr_status insert_all(clustr_context *context, struct id_list list, st
         }
         if (2 * (uint64_t)map->count > map->mask)
             TRY(grow_table(context, map));
-        if (i % ID_GRAIN == 0)
-            TRY(clu_heartbeat(context));
+        TRY(heartbeat_at(context, i));
     }
     return CLUSTR_OK;
 }

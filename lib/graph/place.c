@@ -11,7 +11,7 @@ enum {
     /* The share of vertices that may seed a cell doubles every other round, up to 1 in the last.
      * More rounds make larger cells. */
     ROUNDS = 20,
-    MAX_LEVELS = 8,
+    MAX_LEVELS = 8, /* each is smaller by a cell's size, so few are ever used */
     /* The line is cut between bins, of which each rank gets about this many. */
     BINS_PER_RANK = 64,
     /* A vertex is as much work as this many entries. */

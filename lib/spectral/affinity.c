@@ -33,13 +33,13 @@ struct neighbour_lists {
 static void weigh_neighbours(void *argument, struct span span)
 {
     const struct neighbour_lists *lists = argument;
-    const double least = LEAST_AFFINITY;
+
     for (int64_t row = span.begin; row < span.end; row++)
         for (int64_t i = row * lists->t; i < (row + 1) * lists->t; i++) {
             const double distance = lists->distances[i];
             const double exponent =
                 (distance / lists->scales[row]) * (distance / lists->scales[lists->neighbours[i]]);
-            lists->distances[i] = fmax(exp(-exponent), least);
+            lists->distances[i] = fmax(exp(-exponent), LEAST_AFFINITY);
         }
 }
 

@@ -16,6 +16,7 @@ enum {
      */
     WORK_PER_VERTEX = 8,
     LEAST_WORK = 3000,
+    /* A search takes from under a microsecond to, on long rows, a millisecond. */
     SEARCHES_PER_HEARTBEAT = 64
 };
 
@@ -252,7 +253,6 @@ static void search_from(struct search *search, int32_t seed)
         if (!gains && (made - kept >= MAX_LOSING_MOVES || search->work_left <= 0 ||
                        balance < -HOPELESS * move.scale))
             break;
-
         search->states[move.vertex] = MOVED;
         search->trail[made++] = apply(search, &move);
         if (gains) {

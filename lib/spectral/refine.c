@@ -6,8 +6,9 @@
 #include "graph/rearrange.h"
 
 enum {
+    /* Matching about halves the vertices, so this is room enough for any graph. */
     MAX_LEVELS = 40,
-    MAX_CYCLES = 12,
+    MAX_CYCLES = 12, /* WORTHWHILE mostly ends them after two or three */
     /* Coarsening ends at this many vertices for each cluster. */
     COARSEST = 2
 };
@@ -97,7 +98,7 @@ static clustr_status cycle(clustr_context *context, const struct graph *graph, u
         if (i < count - 1 && !levels[i + 1].groups.of)
             continue; /* the same graph as the last, which was gathered from it */
 
-        if (i > 0)
+        if (i > 0) /* a single vertex that is a good cluster has an eigenvector to itself */
             TRY(clu_exchange_clusters(context, &levels[i].graph, partition));
         TRY(clu_move_vertices(context, &levels[i].graph, partition));
     }

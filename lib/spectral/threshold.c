@@ -7,7 +7,9 @@ enum {
     /* The thresholds are evenly spaced, so nothing is sorted or gathered. All clusters together try
      * about this many, and each at least the second number. */
     THRESHOLDS = 4096,
-    FEWEST_THRESHOLDS = 64
+    FEWEST_THRESHOLDS = 64,
+    /* On a small graph, more would nearly all lie between the same two vertices. */
+    THRESHOLDS_PER_VERTEX = 8
 };
 
 /* A vertex is an outlier if its part of a vector is this much less than another's in its cluster.
@@ -207,7 +209,8 @@ clustr_status clu_split_by_thresholds(clustr_context *context, const struct grap
     memset(labels, 0, (size_t)graph->n * sizeof *labels);
     struct split split = {0};
     for (int32_t clusters = 1; clusters < k && split.cluster >= 0; clusters++) {
-        scan.bins = MAX(FEWEST_THRESHOLDS, MIN(THRESHOLDS, 8 * graph->total) / clusters);
+        scan.bins = MAX(FEWEST_THRESHOLDS,
+                        MIN(THRESHOLDS, THRESHOLDS_PER_VERTEX * graph->total) / clusters);
         scan.column = clusters - 1;
         TRY(place_vertices(context, &scan, clusters));
         TRY(find_split(context, &scan, clusters, &split));

@@ -8,7 +8,7 @@ enum {
     STRIP_VECTORS = WIDEST_STRIP / LANES,
     /* Enough independent sums to keep the multipliers busy. */
     SUMS_IN_FLIGHT = 8,
-    MOST_CHAINS = 4,
+    MOST_CHAINS = 4, /* of sums along a sparse row */
     /* Narrow strips read the columns faster than the processor alone fetches them. */
     COLUMNS_AHEAD = 1024,
     LINE_REALS = 64 / sizeof(real)
