@@ -66,7 +66,8 @@ static bool ends_with_total(struct block block)
     struct records records;
     records_of_block(&records, block);
     const bool named =
-        next_row(&records) && is_one_of(records.cells[0], "total|totals|grand total|sum");
+        next_row(&records) &&
+        is_one_of(records.cells[0], "total|total:|totals|grand total|sum|average|mean");
     records_free(&records);
     return named;
 }
@@ -87,19 +88,21 @@ static void release_piece(void *own)
     free_input(&piece->part);
 }
 
-/* A spreadsheet's last row: named as a total, and the sum of some column. */
+/* A spreadsheet's last row: named as a total, and the sum or the mean of some column. */
 static void refuse_total(struct input *input)
 {
     const int64_t width = input->shape.columns + input->shape.weighted;
     const int64_t last = input->shape.rows - 1;
     const double *values = ITEMS(input->values, double);
-    for (int64_t column = 0; column < width; column++) {
+    for (int64_t column = 0; last > 1 && column < width; column++) {
         const double total = values[last * width + column];
         double sum = 0;
         for (int64_t row = 0; row < last; row++)
             sum += values[row * width + column];
-        if (last > 1 && fabs(sum - total) < total_tolerance * fabs(total))
-            fail("%s: the last row is a total of the others, not a point; remove it or put '# ' "
+        const double error = fmin(fabs(sum - total), fabs(sum / (double)last - total));
+        if (error < total_tolerance * fabs(total))
+            fail("%s: the last row is a total or a mean of the others, not a point; remove it or "
+                 "put '# ' "
                  "before it",
                  input->name);
     }

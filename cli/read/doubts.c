@@ -3,8 +3,7 @@
 #include <math.h>
 
 enum {
-    MIN_TELLING_ROWS = 8, /* fewer can all have a trait by chance */
-    FAR_APART = 3,        /* times a column's range: any nearer, and a value may be an outlier */
+    FAR_APART = 3, /* times a column's range: any nearer, and a value may be an outlier */
     FIRST_YEAR = 1800,
     LAST_YEAR = 2200
 };
@@ -89,6 +88,8 @@ bool may_be_heading(const struct survey *table, int64_t data)
     const bool telling = many || table->layout.columns[0].content != NUMBERS;
     if (telling && ((only_whole && series.count >= 3) || (below >= 3 && is_scale(table, data))))
         return true;
+    if (many && only_whole && table->numeric_columns == 1 && series.last == 0)
+        return true; /* the name that pandas gives a lone column */
     /* People who make up a small table often start it with 1, 2. */
     return only_typical &&
            (many || are_years(series) || (only_whole && (telling || series.first == 0)) ||

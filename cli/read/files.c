@@ -151,6 +151,18 @@ static void question_first_row(const struct layout *layout, const struct reading
                                        "columns, say --header yes"));
 }
 
+/* Beside measurements, a first column that counts the rows would outweigh them. Beside integers,
+ * it is likelier part of a lattice. */
+static void question_first_column(const struct layout *layout, const struct selection *selection)
+{
+    const int64_t *used = ITEMS(selection->numbers, int64_t);
+    for (int64_t i = 1; i < LENGTH(selection->numbers, int64_t); i++)
+        if (layout->columns[used[0]].counts && !layout->columns[used[i]].whole)
+            fail("%s: column %" PRId64 " counts the rows; say --names %" PRId64
+                 " to leave it out, or list the columns to use with --columns",
+                 layout->name, used[0] + 1, used[0] + 1);
+}
+
 static void read_table(struct source *source, enum format format, const struct reading *reading,
                        struct input *input)
 {
@@ -163,10 +175,12 @@ static void read_table(struct source *source, enum format format, const struct r
         struct selection selection = edges ? select_edges(&layout, reading, format == KONECT, input)
                                            : select_points(&layout, reading, input);
         read_rows(source, &layout, &selection, reading, input);
+        refuse_ambiguous_points(reading, input);
+        question_first_row(&layout, reading, input);
+        if (!reading->columns)
+            question_first_column(&layout, &selection);
         free_selection(&selection);
     }
-    refuse_ambiguous_points(reading, input);
-    question_first_row(&layout, reading, input);
     if (layout.may_be_one_column)
         strings_add(&input->notes, span_of("two columns were read; if they are one with decimal "
                                            "commas, say --separator semicolon"));

@@ -15,7 +15,7 @@ static int64_t filled_cells(const struct survey *table, int64_t row)
 
 static bool names_an_index(struct span cell)
 {
-    return is_one_of(cell, "|Unnamed: 0|index|id|name|#|rowname|rownames|row.names");
+    return is_one_of(cell, "|Unnamed: 0|...1|index|id|name|#|row|rowname|rownames|row.names");
 }
 
 static bool names_edges(const struct survey *table, int64_t row)
@@ -112,11 +112,13 @@ static bool can_be_header(const struct survey *table, int64_t row, int64_t data)
     const struct layout *layout = &table->layout;
     const bool lacks_last = row_at(&table->sample, row)->width == layout->width - 1 &&
                             layout->columns[layout->width - 1].content == NOTHING;
-    const bool over_one =
-        layout->width == 2 && !table->graph && layout->columns[0].content == NUMBERS;
+    /* A lone heading beside row numbers fills only half of its row. */
+    const bool over_one = layout->width == 2 && !table->graph &&
+                          layout->columns[0].content == NUMBERS && layout->columns[0].whole;
     if (is_short_header(table, row, data))
         return is_full(table, row) || over_one;
-    return is_full(table, row) && (fits(table, row) || lacks_last);
+    return (is_full(table, row) || (over_one && cell_at(&table->sample, row, 0).length == 0)) &&
+           (fits(table, row) || lacks_last);
 }
 
 /* The fullest row above the data; of equals one without numbers; and then the first, unless an

@@ -22,6 +22,7 @@ struct column {
     bool whole;               /* no number in it has a fraction */
     bool padded;              /* an integer in it starts with a needless 0 */
     bool rising;              /* integers, each above the one before */
+    bool counts;              /* 0, 1, 2 or 1, 2, 3, down many rows */
     size_t shortest, longest; /* of its integers, in bytes */
     bool negative, round;     /* one of them is below 0; ends in 0 */
 };

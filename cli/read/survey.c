@@ -75,6 +75,7 @@ static struct column survey_column(const struct survey *table, int64_t column, b
     const int64_t numbers = counts[CELL_INTEGER] + counts[CELL_NUMBER];
     found.whole = counts[CELL_NUMBER] == 0;
     found.rising &= found.whole && counts[CELL_INTEGER] > 0;
+    found.counts = found.rising && numbers >= MIN_TELLING_ROWS && previous <= (double)numbers;
     if (counts[CELL_TEXT] > (vertices ? 0 : numbers))
         found.content = 2 * strings_count(&distinct) > counts[CELL_TEXT] ? NAMES : TEXT;
     else if (numbers == 0)

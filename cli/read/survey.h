@@ -4,6 +4,10 @@
 
 #include "read/layout.h"
 
+enum {
+    MIN_TELLING_ROWS = 8 /* fewer can all have a trait by chance */
+};
+
 struct survey {
     struct sample sample;
     struct layout layout;
