@@ -56,7 +56,7 @@ static void summarize_notes(struct job *job)
 static void summarize_input(struct job *job)
 {
     const struct shape *shape = &job->input.shape;
-    const bool graph = shape->form == EDGES || shape->form == SPARSE;
+    const bool graph = is_graph(shape);
     const char *kind = option_word("input", graph ? EDGES : shape->form);
     summary_text(&job->summary, "input", kind);
     summary_count(&job->summary, "n", job->items.count);

@@ -18,7 +18,7 @@ command_dependencies = [
 command_library = static_library(
   'command',
   files(
-    'base/buffer.c', 'base/fail.c', 'base/pipeline.c',
+    'base/buffer.c', 'base/fail.c', 'base/pipeline.c', 'base/text.c',
     'read/array.c', 'read/body.c', 'read/columns.c', 'read/doubts.c', 'read/files.c',
     'read/input.c', 'read/layout.c', 'read/npy.c', 'read/number.c', 'read/plain.c',
     'read/records.c', 'read/rows.c', 'read/sample.c', 'read/scan.c', 'read/source.c',

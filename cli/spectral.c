@@ -11,6 +11,9 @@ enum {
     PLOTTED_PAST_K = 3 /* enough to show whether a gap follows the k-th */
 };
 
+/* The eigenvalues past k often lie close together, and are then slow to find exactly. */
+static const double plotted_tolerance = 0.02;
+
 struct problem {
     struct job *job;
     clustr_graph *graph; /* NULL for points */
@@ -115,6 +118,18 @@ static bool extends(const struct spectrum *wide, const struct spectrum *used)
 }
 
 /* The second and third vectors, since the first is constant on a connected graph. */
+static struct buffer dots_of(const struct problem *problem, const struct spectrum *spectrum)
+{
+    struct buffer dots = {0};
+    for (int64_t i = 0; i < problem->rows; i++) {
+        const double *row = ITEMS(spectrum->vectors, double) + i * spectrum->k;
+        PUSH(&dots, struct dot) = (struct dot){row[spectrum->k > 1], row[spectrum->k > 2 ? 2 : 0]};
+    }
+    drop_row_zero(problem->job, &dots, 2);
+    gather(&dots);
+    return dots;
+}
+
 static void draw(struct job *job, const struct spectrum *spectrum, const struct buffer *dots)
 {
     struct buffer shown = {0};
@@ -137,21 +152,19 @@ static void draw(struct job *job, const struct spectrum *spectrum, const struct 
 
 static void write_plot(const struct problem *problem, const struct spectrum *used)
 {
+    struct problem rough = *problem;
+    const bool has_vectors = used->k > 2;
+    rough.options.tolerance = plotted_tolerance;
     struct spectrum wide;
     const int64_t most = MAX(MIN_PLOTTED_VALUES, used->k + PLOTTED_PAST_K);
     const bool wider =
-        survey(problem, used->k, most, true, &wide) == CLUSTR_OK && extends(&wide, used);
-    const struct spectrum *spectrum = wider ? &wide : used;
-    struct buffer dots = {0};
-    for (int64_t i = 0; i < problem->rows; i++) {
-        const double *row = ITEMS(spectrum->vectors, double) + i * spectrum->k;
-        PUSH(&dots, struct dot) = (struct dot){row[spectrum->k > 1], row[spectrum->k > 2 ? 2 : 0]};
-    }
+        survey(&rough, used->k, most, !has_vectors, &wide) == CLUSTR_OK && extends(&wide, used);
+    if (wider)
+        memcpy(wide.values, used->values, (size_t)used->k * sizeof *wide.values);
     hide_progress();
-    drop_row_zero(problem->job, &dots, 2);
-    gather(&dots);
+    struct buffer dots = dots_of(problem, wider && !has_vectors ? &wide : used);
     if (own_rank() == ROOT)
-        draw(problem->job, spectrum, &dots);
+        draw(problem->job, wider ? &wide : used, &dots);
     buffer_free(&dots);
     free_spectrum(&wide);
 }

@@ -240,7 +240,7 @@ static double highest_finite(const struct drawing *drawing)
     int64_t cluster = 2 * drawing->n - 2;
     while (isinf(height_of(drawing, cluster)))
         cluster--;
-    return height_of(drawing, cluster) > 1e-300 ? height_of(drawing, cluster) : 1;
+    return height_of(drawing, cluster) > LEAST_EXTENT ? height_of(drawing, cluster) : 1;
 }
 
 void plot_dendrogram(const char *path, const char *title, const struct dendrogram *dendrogram)

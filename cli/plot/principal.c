@@ -5,8 +5,11 @@
 #include <math.h>
 
 enum {
-    ITERATIONS = 40
+    ITERATIONS = 40 /* leave under 2% of a component with 10% less variance */
 };
+
+/* Of rows scaled to 1: what rounding leaves after their last component. */
+static const double least_squares = 1e-20;
 
 static double dot_product(const double *a, const double *b, int64_t d)
 {
@@ -40,14 +43,14 @@ static double take_component(double *rows, int64_t n, int64_t d, double *axis)
     double *next = NEW(double, d);
     double squares = 0;
     for (int64_t j = 0; j < d; j++)
-        axis[j] = 1 + sin((double)j);
+        axis[j] = 1 + sin((double)j); /* a start that is at right angles to no likely axis */
     for (int iteration = 0; iteration < ITERATIONS; iteration++) {
         memset(next, 0, (size_t)d * sizeof *next);
         for (int64_t i = 0; i < n; i++)
             add_multiple(next, dot_product(rows + i * d, axis, d), rows + i * d, d);
         squares = sqrt(dot_product(next, next, d));
         for (int64_t j = 0; j < d; j++)
-            axis[j] = squares > 1e-20 ? next[j] / squares : 0;
+            axis[j] = squares > least_squares ? next[j] / squares : 0;
     }
     for (int64_t i = 0; i < n; i++)
         add_multiple(rows + i * d, -dot_product(rows + i * d, axis, d), axis, d);

@@ -13,8 +13,11 @@ enum {
     SQUARES_ACROSS = PAGE_WIDTH / GRID,
     SQUARES = SQUARES_ACROSS * HEIGHT / GRID,
     MAX_LEGEND = 20,
-    MAX_COLORS = 1000,
-    MAX_CENTERS = 2000
+    MAX_COLORS = 1000,  /* each costs a path */
+    MAX_CENTERS = 2000, /* more would hide the dots */
+    LEFT = 84,          /* room for an axis's name and numbers */
+    SPECTRUM_RIGHT = 270,
+    EMBEDDING_LEFT = SPECTRUM_RIGHT + 10 + LEFT
 };
 
 struct square {
@@ -39,7 +42,8 @@ static int64_t thin(const struct scatter *scatter, const struct axis *x, const s
         const int left = (int)lround(place_on(x, scatter->dots[i].x));
         const int top = (int)lround(place_on(y, scatter->dots[i].y));
         struct square *square = &squares[top / GRID * SQUARES_ACROSS + left / GRID];
-        if (((uint64_t)i * 0x9e3779b97f4a7c15 >> 32) % (uint64_t)++square->count == 0)
+        const uint64_t draw = (uint64_t)i * 0x9e3779b97f4a7c15 >> 32; /* Fibonacci hashing */
+        if (draw % (uint64_t)++square->count == 0)
             *square = (struct square){scatter->labels[i] % MAX_COLORS, square->count, left, top};
     }
     int64_t count = 0;
@@ -133,7 +137,7 @@ static void put_scatter(FILE *file, const struct scatter *scatter, double left)
 void plot_scatter(const char *path, const char *title, const struct scatter *scatter)
 {
     FILE *file = begin_svg(path, HEIGHT, title);
-    put_scatter(file, scatter, 84);
+    put_scatter(file, scatter, LEFT);
     end_svg(file);
 }
 
@@ -141,7 +145,8 @@ void plot_spectrum(const char *path, const char *title, const double *eigenvalue
                    const struct scatter *scatter)
 {
     FILE *file = begin_svg(path, HEIGHT, title);
-    const struct axis x = {0.5, (double)count + 0.5, 84, 270, "eigenvalue (filled if used)", true};
+    const struct axis x = {
+        0.5, (double)count + 0.5, LEFT, SPECTRUM_RIGHT, "eigenvalue (filled if used)", true};
     const struct axis y =
         padded((struct axis){0, eigenvalues[count - 1], BOTTOM, PAGE_TOP, "", false});
     put_axes(file, &x, &y);
@@ -149,6 +154,6 @@ void plot_spectrum(const char *path, const char *title, const double *eigenvalue
         put(file, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" stroke=\"#333\" fill=\"%s\"/>\n",
             place_on(&x, (double)i + 1), place_on(&y, eigenvalues[i]), count > 30 ? 2 : 4,
             i < scatter->clusters ? "#333" : "#fff");
-    put_scatter(file, scatter, 364);
+    put_scatter(file, scatter, EMBEDDING_LEFT);
     end_svg(file);
 }

@@ -12,8 +12,8 @@ FILE *begin_svg(const char *path, int height, const char *title)
 {
     FILE *file = begin_file(path);
     put(file,
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d "
-        "%d\" "
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+        "viewBox=\"0 0 %d %d\" "
         "font-family=\"Helvetica, Arial, sans-serif\" font-size=\"12\" fill=\"#333\">\n"
         "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n",
         PAGE_WIDTH, height, PAGE_WIDTH, height);
@@ -37,7 +37,8 @@ const char *color_of(int64_t label, char room[COLOR_BYTES])
                                           "#c4b0f0", "#6e1423", "#8fdf8f", "#e040e0", "#c9b08a"};
     if (label < COUNT_OF(palette))
         return label == NOISE ? "#b4b4b4" : label == MIXED ? "#555" : palette[label];
-    const double hue = 2.399963 * (double)label;
+    const double golden_angle = M_PI * (3 - sqrt(5));
+    const double hue = golden_angle * (double)label;
     const double light = 110 + 25 * (double)(label % 3);
     unsigned rgb = 0;
     for (int channel = 0; channel < 3; channel++)
@@ -62,7 +63,9 @@ void put_label(FILE *file, double x, double y, const char *attributes, const cha
 struct axis padded(struct axis axis)
 {
     const double size = fmax(fabs(axis.low), fabs(axis.high));
-    const double margin = size < 1e-300 ? 1 : fmax(0.04 * (axis.high - axis.low), 1e-9 * size);
+    /* A billionth of the size keeps the ticks' numbers apart. */
+    const double margin =
+        size < LEAST_EXTENT ? 1 : fmax(0.04 * (axis.high - axis.low), 1e-9 * size);
     axis.low -= margin;
     axis.high += margin;
     return axis;

@@ -12,6 +12,9 @@ enum {
     MIXED = -2 /* as a label: items of several clusters */
 };
 
+/* An axis over less than this could not be divided into ticks. */
+#define LEAST_EXTENT 1e-300
+
 FILE *begin_svg(const char *path, int height, const char *title);
 void end_svg(FILE *file);
 

@@ -34,7 +34,7 @@ static int64_t describe_to_root(int64_t from, const char *name, struct input *ow
     if (shape.form == EDGES) {
         struct buffer indices = {0};
         if (own->shape.form == EDGES)
-            indices = adopt_names(own, &part);
+            indices = strings_intern_all(&own->names, &part.names);
         struct buffer mine = {0};
         ranks_send(ROOT, indices.data, indices.size, from, &mine);
         renumber_names(&own->edges, &mine);

@@ -5,7 +5,6 @@
 #include <math.h>
 
 enum {
-    MAX_COLUMNS = 1 << 24,
     PIECE_VALUES = 1 << 18, /* a huge page, so that threads seldom wait for the same one */
     TILE_ROWS = 64          /* converted a column at a time, while they stay in the cache */
 };
@@ -179,9 +178,6 @@ static void copy_edge(const struct array *array, int64_t row, const struct selec
 
 bool read_array_rows(const struct array *array, const struct reading *reading, struct input *input)
 {
-    if (array->columns > MAX_COLUMNS)
-        fail("%s: %" PRId64 " columns are past the limit of %d", input->name, array->columns,
-             MAX_COLUMNS);
     struct layout layout = {.name = input->name, .width = array->columns};
     layout.columns = NEW(struct column, layout.width);
     const bool edges = reading->form == EDGES;

@@ -35,14 +35,6 @@ static void check_match(const struct input *whole, const struct input *part)
         fail("only one of %s and %s names its rows; see --names", whole->name, part->name);
 }
 
-struct buffer adopt_names(struct input *whole, const struct input *part)
-{
-    struct buffer indices = {0};
-    for (int64_t i = 0; i < strings_count(&part->names); i++)
-        PUSH(&indices, int64_t) = strings_intern(&whole->names, strings_at(&part->names, i));
-    return indices;
-}
-
 void renumber_names(struct buffer *edges, const struct buffer *indices)
 {
     const int64_t *index = ITEMS(*indices, int64_t);
@@ -55,7 +47,7 @@ void renumber_names(struct buffer *edges, const struct buffer *indices)
 
 static void append_edges(struct input *whole, struct input *part)
 {
-    struct buffer indices = adopt_names(whole, part);
+    struct buffer indices = strings_intern_all(&whole->names, &part->names);
     renumber_names(&part->edges, &indices);
     buffer_free(&indices);
     buffer_append(&whole->edges, part->edges.data, part->edges.size);

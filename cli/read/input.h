@@ -2,7 +2,7 @@
 #ifndef CLI_READ_INPUT_H
 #define CLI_READ_INPUT_H
 
-#include "base/buffer.h"
+#include "base/text.h"
 #include "options.h"
 
 #include <clustr/clustr.h>
@@ -17,6 +17,11 @@ struct shape {
     bool has_header;
     bool condensed; /* distances are SciPy's vector, not a square */
 };
+
+static inline bool is_graph(const struct shape *shape)
+{
+    return shape->form == EDGES || shape->form == SPARSE;
+}
 
 /* A vertex that is not a plain number has the id FIRST_NAMED plus its index in `names`. */
 #define FIRST_NAMED INT64_MIN
@@ -52,8 +57,7 @@ void append_input(struct input *whole, struct input *part);
 /* The same for a part that is known to match. It is left without rows, but keeps its memory. */
 void move_rows(struct input *whole, struct input *part);
 
-/* Adds the vertex names of `part` to `whole`, and returns the index there of each (int64_t). */
-struct buffer adopt_names(struct input *whole, const struct input *part);
+/* Gives named vertices the indices (int64_t) that strings_intern_all() has found for them. */
 void renumber_names(struct buffer *edges, const struct buffer *indices);
 
 /* Points `view` at `values`, as rows of `shape.columns`, unless the input is mapped. */

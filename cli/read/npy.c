@@ -7,7 +7,8 @@
 
 enum {
     PREAMBLE_BYTES = 12, /* the magic, the version and the header's length */
-    MAX_HEADER_BYTES = 1 << 16
+    MAX_HEADER_BYTES = 1 << 16,
+    MAX_COLUMNS = 1 << 24
 };
 
 /* What follows a key of the header's dictionary. */
@@ -50,6 +51,8 @@ static void parse_shape(const char *shape, const char *name, struct array *array
         __builtin_mul_overflow(array->bytes, array->item_size, &array->bytes) ||
         array->bytes > INT64_MAX)
         fail("%s: the header promises more data than any file can hold", name);
+    if (array->columns > MAX_COLUMNS)
+        fail("%s: %" PRId64 " columns are past the limit of %d", name, array->columns, MAX_COLUMNS);
 }
 
 static struct array read_header(struct source *source)
@@ -115,11 +118,13 @@ void read_npy(struct source *source, const struct reading *reading, struct input
 {
     struct array array = read_header(source);
     load(source, &array, &input->mapping);
-    if (array.bytes == 0 || !read_array_rows(&array, reading, input)) {
+    const bool matrix = reading->form == DISTANCES || reading->form == AFFINITIES;
+    const struct reading every_column = {.threads = reading->threads};
+    if (array.bytes == 0 || !read_array_rows(&array, matrix ? &every_column : reading, input)) {
         free_input(&(struct input){.mapping = input->mapping});
         input->mapping = (struct buffer){0};
     }
-    if (array.bytes > 0 && (reading->form == DISTANCES || reading->form == AFFINITIES))
+    if (array.bytes > 0 && matrix)
         take_as_matrix(&array, (enum form)reading->form, input);
     else if (!reading->form && reading->command == LINKAGE && array.dimensions == 1 &&
              items_with_pairs(array.rows) > 2)

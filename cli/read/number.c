@@ -114,8 +114,11 @@ enum cell_type cell_type(struct span cell)
 {
     const char *end = cell.text + cell.length;
     const char *first = cell.text + (cell.length > 1 && *cell.text == '-');
-    if (cell.length > 0 && skip_digits(first, end) == end)
+    const char *point = skip_digits(first, end);
+    if (point > first && point == end)
         return CELL_INTEGER;
+    if (point > first && *point == '.' && skip_digits(point + 1, end) == end)
+        return CELL_NUMBER; /* as below, but sooner */
     if (reads_with(cell, '.') || reads_with(bare(cell), '.') || reads_with(bare(cell), ','))
         return CELL_NUMBER;
     static const char markers[] = "|NA|N/A|NaN|-NaN|<NA>|NULL|None|?|-|--|.|..|inf|-inf|infinity|"

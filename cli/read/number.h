@@ -2,7 +2,7 @@
 #ifndef CLI_READ_NUMBER_H
 #define CLI_READ_NUMBER_H
 
-#include "base/buffer.h"
+#include "base/text.h"
 
 struct notation {
     char decimal; /* '.' or ',' */

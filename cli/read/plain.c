@@ -36,9 +36,6 @@ struct plain_row {
     struct span words[2];   /* a point's name and class, or an edge's ends */
 };
 
-#define INLINE __attribute__((always_inline)) static inline
-#define RARELY(condition) __builtin_expect(condition, false)
-
 static bool assign(int64_t *uses, int64_t column, int64_t use)
 {
     const bool is_free = column == NO_COLUMN || uses[column] == IGNORED;
@@ -107,12 +104,9 @@ INLINE const char *scan_bare_cell(struct scanner scanner, int64_t use, const cha
 {
     struct span ignored;
     if (use >= 0) {
-        double value;
-        if (!(c = scan_real(c, scanner.decimal, &value)) ||
-            RARELY(value < scanner.least || value > DBL_MAX))
-            return NULL;
-        row->numbers[use] = value;
-        return c;
+        double *value = &row->numbers[use];
+        c = scan_real(c, scanner.decimal, value);
+        return RARELY(!c || *value < scanner.least || *value > DBL_MAX) ? NULL : c;
     }
     if (scanner.edges && use == SOURCE)
         return scan_vertex(c, stop, &row->source, &row->words[0]);

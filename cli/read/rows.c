@@ -1,6 +1,8 @@
 /* One row of a table in any form: as a point, as an edge, or as an error that says where. */
 #include "read/rows.h"
 
+#include "read/scan.h"
+
 #include <math.h>
 
 static _Noreturn void fail_on_cell(const struct records *records, int64_t column, const char *name,
@@ -8,7 +10,11 @@ static _Noreturn void fail_on_cell(const struct records *records, int64_t column
 {
     const struct span cell = records->cells[column];
     const char *fault = "is not a number";
-    if (cell_type(cell) == CELL_MISSING)
+    if (cell.length > MAX_NUMBER_BYTES)
+        fault = "is past the limit on the length of a number";
+    else if (is_infinity(cell))
+        fault = "is not finite";
+    else if (cell_type(cell) == CELL_MISSING)
         fault = "is a missing value";
     else if (cell_type(cell) == CELL_NUMBER)
         fault =

@@ -108,16 +108,17 @@ static char choose_decimal(const struct sample *sample, const char *name)
             doubtful = cell;
     }
     if (doubtful && points + commas == 0)
-        fail(
-            "%s: the mark in '%.60s' could set apart decimals or thousands; say --decimal comma or "
-            "--decimal point",
-            name, doubtful);
+        fail("%s: the mark in '%.60s' could set apart decimals or thousands; say --decimal comma "
+             "or --decimal point",
+             name, doubtful);
     return commas > points ? ',' : '.';
 }
 
 struct sample take_sample(struct source *source, const struct reading *reading)
 {
-    const char given = "\0,;\t |"[reading->separator];
+    static const char separators[] = {0,    ',',    ';',
+                                      '\t', BLANKS, '|'}; /* as --separator lists them */
+    const char given = separators[reading->separator];
     struct sample sample = sample_with(source, BLANKS, MIN_SAMPLE_ROWS); /* gets past comments */
     free_sample(&sample);
     sample = sample_with(source, (char)(given ? given : choose_separator(source)), MAX_SAMPLE_ROWS);

@@ -1,5 +1,6 @@
-/* A plain number at the start of some text, read without a branch on its length or its sign, since
- * those cannot be predicted. The text must be followed by SCAN_PADDING bytes that may be read. */
+/* A plain number at the start of some text, read without a branch on its sign or on each digit,
+ * since those cannot be predicted. The text must be followed by SCAN_PADDING bytes that may be
+ * read. */
 #ifndef CLI_READ_SCAN_H
 #define CLI_READ_SCAN_H
 
@@ -9,8 +10,12 @@
 
 __extension__ typedef unsigned __int128 uint128;
 
+#define INLINE __attribute__((always_inline)) static inline
+#define RARELY(condition) __builtin_expect(condition, false)
+
 enum {
-    SCAN_PADDING = 64,
+    SEEN_BYTES = 32, /* in which a number's end is looked for */
+    SCAN_PADDING = 2 * SEEN_BYTES,
     MAX_NUMBER_BYTES = 400, /* enough to write out any double without an exponent */
     MAX_DIGITS = 19,        /* that always fit in 64 bits */
     MAX_POWER = 280         /* of ten, by which so many digits are still a normal double */
@@ -32,10 +37,15 @@ static inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+static inline bool starts_exponent(char c)
+{
+    return c == 'e' || c == 'E';
+}
+
 /* Adds an exponent such as e-5 and returns its end, or returns `c` if none starts there. */
 static inline const char *scan_exponent(const char *c, int64_t *power)
 {
-    if (*c != 'e' && *c != 'E')
+    if (!starts_exponent(*c))
         return c;
     const char *first = c + 1 + ((c[1] == '-') | (c[1] == '+'));
     const char *stop = first;
@@ -46,22 +56,46 @@ static inline const char *scan_exponent(const char *c, int64_t *power)
     return stop > first ? stop : c;
 }
 
-/* The MAX_DIGITS digits that start with `count` from the text and go on with zeros. One character
- * is passed over after the first `whole`, which are at most 16. */
-static inline uint64_t padded_digits(const char *first, int64_t whole, int64_t count)
+/* Where `count` bytes, from -16 to 32, have all bits set and are followed by zeros. */
+static inline const char *mask_of(int64_t count)
 {
     static const uint64_t masks[8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-    const char *none = (const char *)&masks[4]; /* n bytes before it, the first n are set */
-    const sixteen before = sixteen_at(none - whole);
+    return (const char *)&masks[4] - count;
+}
+
+/* Digits in text: `count` from `first`, with one character to pass over after the first `whole`. */
+struct digits {
+    const char *first;
+    int64_t whole, count;
+};
+
+/* Of at most eight digits. Both sides of the division are exact, so it rounds correctly. */
+static inline double short_value(struct digits digits, uint64_t negative)
+{
+    static const double divisors[2][9] = {{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8},
+                                          {-1, -1e1, -1e2, -1e3, -1e4, -1e5, -1e6, -1e7, -1e8}};
+    const uint64_t before = eight_at(mask_of(digits.whole));
+    const uint64_t text =
+        (eight_at(digits.first) & before) | (eight_at(digits.first + 1) & ~before);
+    const int64_t padded =
+        (int64_t)join_eight(text & eight_at(mask_of(digits.count)) & 0x0f0f0f0f0f0f0f0f);
+    return (double)padded / divisors[negative][8 - digits.whole];
+}
+
+/* With zeros after them, up to MAX_DIGITS. At most 16 are whole. */
+static inline uint64_t padded_digits(struct digits digits)
+{
+    const char *first = digits.first;
+    const sixteen before = sixteen_at(mask_of(digits.whole));
     const sixteen head = (sixteen_at(first) & before) | (sixteen_at(first + 1) & ~before);
-    const uint64_t tail = eight_at(first + 17) & eight_at(none + 16 - count) & 0x0f0f0f;
+    const uint64_t tail = eight_at(first + 17) & eight_at(mask_of(digits.count - 16)) & 0x0f0f0f;
     const uint64_t last = ((tail * 10 + (tail >> 8)) & 0xff) * 10 + (tail >> 16);
-    return join_sixteen((head - '0') & sixteen_at(none - count)) * 1000 + last;
+    return join_sixteen((head - '0') & sixteen_at(mask_of(digits.count))) * 1000 + last;
 }
 
 /* digits * 10^power, scaled by a power of two, lies between `low` and `low` + 2. Where both round
  * to one double, so does all between them. */
-static inline bool scale_digits(uint64_t digits, int64_t power, bool negative, double *value)
+static inline bool scale_digits(uint64_t digits, int64_t power, uint64_t negative, double *value)
 {
     if (power < -MAX_POWER || power > MAX_POWER)
         return false;
@@ -71,43 +105,53 @@ static inline bool scale_digits(uint64_t digits, int64_t power, bool negative, d
     const union {
         uint64_t bits;
         double real;
-    } two = {(uint64_t)(1023 + 65 + ten->exponent - shift) << 52 | (uint64_t)negative << 63};
+    } two = {(uint64_t)(1023 + 65 + ten->exponent - shift) << 52 | negative << 63};
     *value = (double)low * two.real;
     return (double)(low + 2 * (digits != 0)) <= (double)low;
 }
 
+/* Takes the zeros off the front of a fraction such as 0.00123, until its digits fit. */
+static inline void drop_leading_zeros(struct digits *digits, int64_t *power)
+{
+    if (digits->whole != 1 || *digits->first != '0')
+        return;
+    digits->whole = 0;
+    do {
+        digits->first++;
+        digits->count--;
+        --*power;
+    } while (digits->count > MAX_DIGITS && digits->first[1] == '0');
+}
+
 /* Sets the nearest double, which past the range is infinite. Returns where the number stops, or
  * NULL if there is none. */
-__attribute__((always_inline)) static inline const char *scan_real(const char *start, char decimal,
-                                                                   double *value)
+INLINE const char *scan_real(const char *start, char decimal, double *value)
 {
-    const bool negative = *start == '-';
-    const uint64_t sign = negative | (*start == '+');
-    const uint64_t stops = (non_digits(start) | non_digits(start + 16) << 16 | 3ULL << 32) ^ sign;
+    const uint64_t negative = *start == '-';
+    const int64_t sign = (*start == '-') | (*start == '+');
+    const uint64_t stops =
+        (non_digits(start) | non_digits(start + 16) << 16 | 3ULL << SEEN_BYTES) ^ (uint64_t)sign;
     const int64_t point = __builtin_ctzll(stops);
+    struct digits digits = {start + sign, point - sign, point - sign};
     int64_t end = point;
-    int64_t whole = point - (int64_t)sign;
-    int64_t count = whole;
-    if (__builtin_expect_with_probability(start[point] == decimal, true, 0.99)) {
+    if (!RARELY(start[point] != decimal)) {
         end = __builtin_ctzll(stops & (stops - 1));
-        count += end - point - 1;
+        digits.count += end - point - 1;
     }
-    const char *first = start + sign;
-    int64_t power = whole - MAX_DIGITS;
-    if (__builtin_expect(count == 0 || count > MAX_DIGITS || whole > 16, false)) {
-        if (count == 0)
-            return NULL;
-        if (whole == 1 && *first == '0') /* as in 0.00123, whose zeros need no room */
-            for (whole = 0; count > MAX_DIGITS && (first[1] == '0' || first[1] == decimal); first++)
-                count--, power--;
-        if (count > MAX_DIGITS || whole > 16 || end >= 32)
-            return scan_with_strtod(start, decimal, value);
+    if (RARELY(digits.count == 0))
+        return NULL;
+    if (digits.count <= 8 && !starts_exponent(start[end])) {
+        *value = short_value(digits, negative);
+        return start + end;
     }
+    int64_t power = digits.whole - MAX_DIGITS;
+    if (RARELY(digits.count > MAX_DIGITS))
+        drop_leading_zeros(&digits, &power);
     const char *stop = scan_exponent(start + end, &power);
-    if (__builtin_expect(scale_digits(padded_digits(first, whole, count), power, negative, value),
-                         true))
-        return stop;
-    return scan_with_strtod(start, decimal, value);
+    if (RARELY(digits.count > MAX_DIGITS || digits.whole > 16 || end >= SEEN_BYTES ||
+               !scale_digits(padded_digits(digits), power, negative, value)))
+        return scan_with_strtod(start, decimal, value);
+    return stop;
 }
 
 /* Digits alone, with no leading zero, below 2^63. Returns where they stop, or NULL. */

@@ -7,7 +7,8 @@
 enum {
     MIN_READ_BYTES = 1 << 16, /* fewer cost more in calls than in copying */
     MAX_READ_BYTES = 1 << 20, /* so that memory follows what a file holds */
-    MAX_UTF8_GROWTH = 4
+    MAX_UTF8_GROWTH = 4,
+    COUNTED_RUN = 240 /* whole vectors, whose count of lines fits in a byte */
 };
 
 static const char npy_magic[] = "\x93NUMPY";
@@ -16,9 +17,9 @@ static const char byte_order_mark[] = "\xef\xbb\xbf";
 static int64_t count_lines(const char *text, size_t length)
 {
     int64_t lines = 0;
-    for (size_t start = 0; start < length; start += 128) {
+    for (size_t start = 0; start < length; start += COUNTED_RUN) {
         uint8_t in_run = 0; /* a narrow count lets the loop use every lane of a vector */
-        for (size_t i = start; i < MIN(length, start + 128); i++)
+        for (size_t i = start; i < MIN(length, start + COUNTED_RUN); i++)
             in_run += text[i] == '\n';
         lines += in_run;
     }

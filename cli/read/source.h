@@ -2,7 +2,7 @@
 #ifndef CLI_READ_SOURCE_H
 #define CLI_READ_SOURCE_H
 
-#include "base/buffer.h"
+#include "base/text.h"
 
 #include <iconv.h>
 #include <zlib.h>

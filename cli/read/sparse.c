@@ -1,8 +1,9 @@
 /* Matrix Market and METIS. Memory follows what a file holds, never what its header promises. */
 #include "read/array.h"
 
-/* Vertices without edges take no room in a Matrix Market file, but they do in memory. */
 enum {
+    BANNER_BYTES = 1024, /* the format's own limit on a line */
+    /* Vertices without edges take no room in a Matrix Market file, but they do in memory. */
     MAX_UNLISTED_VERTICES = 1 << 22
 };
 
@@ -42,7 +43,7 @@ static struct market read_banner(struct source *source)
         marks++;
     source_consume(source, marks);
     struct records words;
-    records_of_block(&words, peek_block(source, BLANKS, 1024));
+    records_of_block(&words, peek_block(source, BLANKS, BANNER_BYTES));
     if (!next_record(&words) || words.count < 5 || !is_one_of(words.cells[0], "MatrixMarket"))
         fail("%s: line 1 is not a banner such as '%%%%MatrixMarket matrix coordinate real general'",
              source->name);

@@ -2,7 +2,7 @@
 #ifndef CLI_WRITE_FILE_H
 #define CLI_WRITE_FILE_H
 
-#include "base/buffer.h"
+#include "base/text.h"
 
 #include <stdio.h>
 

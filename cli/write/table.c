@@ -36,14 +36,9 @@ bool has_ending(const char *path, const char *ending)
     return length >= strlen(ending) && strcasecmp(path + length - strlen(ending), ending) == 0;
 }
 
-static bool is_graph(const struct items *items)
-{
-    return items->input->shape.form == EDGES || items->input->shape.form == SPARSE;
-}
-
 bool has_names(const struct items *items)
 {
-    return is_graph(items) || strings_count(&items->input->names) > 0;
+    return is_graph(&items->input->shape) || strings_count(&items->input->names) > 0;
 }
 
 static bool has_name_column(const struct table *table, const struct items *items)
@@ -68,7 +63,7 @@ static void put_npy_header(FILE *file, const struct table *table, int64_t rows)
 static void put_csv_header(FILE *file, const struct table *table, const struct items *items)
 {
     if (has_name_column(table, items))
-        put(file, "%s,", is_graph(items) ? "vertex" : "name");
+        put(file, "%s,", is_graph(&items->input->shape) ? "vertex" : "name");
     for (int64_t column = 0; table->headings && column < table->columns; column++) {
         put(file, "%s", column > 0 ? "," : "");
         put_cell(file, strings_at(table->headings, column));

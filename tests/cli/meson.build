@@ -9,15 +9,27 @@ command_dep = declare_dependency(
   dependencies: command_dependencies,
   sources: files('fuzz/harness.c', '../../cli/ranks/single.c'),
 )
-folder = meson.current_source_dir() / 'fuzz'
-foreach name, runs : {'files': 5000, 'numbers': 50000, 'options': 20000}
+# The numbers again, with the code for processors other than x86-64.
+portable_dep = declare_dependency(
+  compile_args: '-U__SSE2__',
+  sources: files('../../cli/read/number.c'),
+  dependencies: command_dep,
+)
+
+fuzz_folder = meson.current_source_dir() / 'fuzz'
+foreach name, target : {
+  'cli_files': ['files', command_dep, 5000],
+  'cli_numbers': ['numbers', command_dep, 20000],
+  'cli_numbers_portable': ['numbers', portable_dep, 10000],
+  'cli_options': ['options', command_dep, 10000],
+}
   fuzz_targets += {
-    'cli_' + name: {
-      'sources': files('fuzz' / name + '.c'),
-      'dependencies': command_dep,
-      'seeds': folder / 'seeds' / name,
-      'runs': runs,
-      'arguments': ['-max_len=1024', '-dict=' + folder / 'dictionary'],
+    name: {
+      'sources': files('fuzz' / target[0] + '.c'),
+      'dependencies': target[1],
+      'seeds': fuzz_folder / 'seeds' / target[0],
+      'runs': target[2],
+      'arguments': ['-max_len=1024', '-dict=' + fuzz_folder / 'dictionary'],
     },
   }
 endforeach

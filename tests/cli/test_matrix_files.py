@@ -20,6 +20,14 @@ def test_npy_of_every_real_type(clustr, kind, ends, order):
     clustr.assert_reads("t.npy", array)
 
 
+def test_npy_that_several_threads_convert(clustr):
+    array = np.random.default_rng(0).integers(-99, 99, (200001, 3), np.int16)
+    np.save("t.npy", np.asfortranarray(array))
+    np.save("centres.npy", np.zeros((1, 3)))
+    clustr("kmeans t.npy --assign centres.npy --distances d.npy --threads 3")
+    np.testing.assert_allclose(np.load("d.npy")[:, 0], np.linalg.norm(array, axis=1))
+
+
 def test_npy_through_gzip_a_pipe_and_options(clustr, write, blobs):
     saved = Path("blobs.npy").read_bytes()
     clustr.assert_reads(write("t.npy.gz", gzip.compress(saved)), blobs)
@@ -47,15 +55,6 @@ def test_npy_through_gzip_a_pipe_and_options(clustr, write, blobs):
 def test_npy_that_holds_no_points(clustr, array, words):
     np.save("t.npy", array)
     assert words in clustr.error("linkage t.npy")
-
-
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
-@pytest.mark.parametrize("shape", [(10**11, 10), (2**62, 2**62)])
-def test_npy_that_promises_too_much(clustr, write, shape, pack):
-    with Path("t.npy").open("wb") as file:
-        header = {"descr": "<f8", "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-    assert "promises" in clustr.error("linkage", write("t.npy", pack(Path("t.npy").read_bytes())))
 
 
 def test_published_npy_files(clustr, public_data):

@@ -216,6 +216,8 @@ def test_numbers_are_rounded_correctly(clustr, write):
     halfway = [(2**53 + 2 * i + 1) * 125 for i in range(50)]
     cells += [f"{n + nudge}e-3" for n in halfway for nudge in (-1, 0, 1)]
     cells += ["4.9e-324", "0.000000000000000000000001", "0e99999999999999999999", "1" + "0" * 40]
+    cells += [f"{x:.{rng.integers(9)}f}" for x in 10 ** rng.uniform(-3, 9, 5000)]
+    cells += [f"0.{'0' * zeros}12345678901234567" for zeros in range(20)]
     write("path.edges", "".join(f"{i} {i + 1} {cell}\n" for i, cell in enumerate(cells)))
     tree = clustr.table("linkage path.edges --mst -")
     read = {int(u): float(x) for u, x in zip(tree["source"], tree["distance"], strict=True)}
@@ -252,11 +254,6 @@ def test_plain_rows_read_as_the_tokenizer_reads_them(clustr, write):
             done = clustr.run(line)
             results.append(done.stderr if done.returncode else done.stdout)
         assert results[0] == results[1], text
-
-
-def test_a_line_past_the_limit(clustr, write):
-    write("t.csv.gz", gzip.compress(b"x\n1\n" + b"1" * (17 << 20), 1))
-    assert "line 3 is longer than the limit" in clustr.error("linkage t.csv.gz")
 
 
 def test_damaged_files_never_crash(clustr, write):

@@ -2,7 +2,7 @@
 #ifndef TESTS_CLI_FUZZ_HARNESS_H
 #define TESTS_CLI_FUZZ_HARNESS_H
 
-#include "base/buffer.h"
+#include "base/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
