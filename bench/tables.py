@@ -63,7 +63,7 @@ def table(family: Family, rows: list[Row], also_isa: str) -> str:
 
 
 def _summary_line(title: str, rows: list[Row]) -> list[str]:
-    least = min(ratio for row in rows if (ratio := row.speedup()))
+    least = min(each for row in rows if (each := row.speedup()))
     means = (mean_speedup(rows, name) for name in (OURS, CAPPED))
     return [title, str(len(rows)), ratio(least), *map(ratio, means)]
 
