@@ -9,8 +9,7 @@ extern "C" {
 #endif
 
 enum {
-    /* LAPACK for small components and the block solver for the rest; if that stalls, LAPACK up to
-     * 4,000 vertices and ARPACK above. */
+    /* LAPACK for small components and the block solver for the rest; if that stalls, ARPACK. */
     CLUSTR_SOLVER_AUTO = 0,
     CLUSTR_SOLVER_LAPACK = 1, /* dense, for components of up to 16,384 vertices */
     CLUSTR_SOLVER_ARPACK = 2, /* in one process; across ranks, for up to 2^26 edges */

@@ -9,10 +9,7 @@ enum {
     /* The dense solver is the faster up to about this many vertices, and this many more for each
      * vector of a block. */
     DENSE_VERTICES = 40,
-    DENSE_VERTICES_PER_VECTOR = 4,
-    /* What stalls the block solver is hard for ARPACK too. LAPACK is sure, and up to here takes
-     * seconds at most. */
-    RESCUED_DENSELY = 4000
+    DENSE_VERTICES_PER_VECTOR = 4
 };
 
 clustr_status clu_total_mass(clustr_context *context, const struct eigenproblem *problem,
@@ -79,15 +76,13 @@ static clustr_status run_solver(clustr_context *context, const struct eigenprobl
                                 struct eigenpairs *pairs, bool *stalled)
 {
     if (pairs->solver == CLUSTR_SOLVER_BLOCK)
-        TRY(clu_solve_in_blocks(context, problem, pairs, stalled));
-    else if (pairs->solver == CLUSTR_SOLVER_LAPACK)
+        return clu_solve_in_blocks(context, problem, pairs, stalled);
+    if (pairs->solver == CLUSTR_SOLVER_LAPACK)
         TRY(clu_solve_densely(context, problem, pairs));
     else
         TRY(clu_solve_with_arpack(context, problem, pairs));
-    if (!*stalled)
-        TRY(clu_polish(context, problem, pairs, stalled));
-    return pairs->solver == CLUSTR_SOLVER_BLOCK ? CLUSTR_OK
-                                                : measure_residual(context, problem, pairs);
+    TRY(clu_polish(context, problem, pairs, stalled));
+    return measure_residual(context, problem, pairs);
 }
 
 /* Rank 0 alone solves. It holds ARPACK's lock between collectives, so no rank waits inside it. */
@@ -162,10 +157,9 @@ clustr_status clu_eigensolve(clustr_context *context, const struct eigenproblem 
     TRY(clu_progress(context, "finding eigenvectors", 0, 0));
     TRY(allocate_pairs(context, problem, pairs));
     TRY(attempt(context, problem, first_choice(problem), pairs, &stalled));
-    const int64_t rescuer =
-        problem->graph->total <= RESCUED_DENSELY ? CLUSTR_SOLVER_LAPACK : CLUSTR_SOLVER_ARPACK;
+
     if (stalled && problem->solver == CLUSTR_SOLVER_AUTO && fits_arpack(problem->graph))
-        TRY(attempt(context, problem, rescuer, pairs, &stalled));
+        TRY(attempt(context, problem, CLUSTR_SOLVER_ARPACK, pairs, &stalled));
     if (stalled)
         return FAIL(&context->error, CLUSTR_NOT_CONVERGED,
                     "the eigensolver stalled after %" PRId64 " steps, at a residual of %.3g",

@@ -14,13 +14,12 @@ enum {
     PATIENCE_FLOAT64 = 25,
     /* After a stall or a breakdown, a new start often succeeds. */
     RUNS_FLOAT64 = 3,
-    REFRESH_PERIOD = 10, /* see needs_refreshing() */
     /* With fewer vertices than this for each column, the blocks are too nearly dependent for
      * float32. */
     VERTICES_PER_COLUMN = 5,
     /* Its matrices are indexed by LAPACK in 32 bits. */
     MAX_WIDTH = 10000,
-    FEW_VERTICES = 10000, /* see TRUSTED_GAP_IF_SMALL */
+    FEW_VERTICES = 10000, /* see TRUSTED_GAP */
     /* In a block at least this wide, dense work outweighs the sparse products. */
     WIDE = 16,
     /* Beside a polynomial, the last step p saves less than it costs a wide block, unless this many
@@ -39,24 +38,22 @@ static const double SHIFT = 0.01;
 /* About how far r' w can fall short of r' inverse(L) r after one cycle. */
 static const double CYCLE_SHORTFALL = 2;
 /* The last value stands in for the first beyond the block, and may be too high: trust this share of
- * the gap to it. Two more digits cost a small problem little, so there trust far less. */
+ * the gap to it. More digits cost a small graph little, so there trust less, the narrower the
+ * block. */
 static const double TRUSTED_GAP = 0.5;
-static const double TRUSTED_GAP_IF_SMALL = 0.005;
+static const double TRUSTED_PER_COLUMN = 0.00125;
 /* The spectrum is taken to end so many deviations above 1, which in a dense graph is far below 2,
  * or this factor above the highest value yet seen. */
 static const double DEVIATIONS = 6;
 static const double HEADROOM = 1.05;
 /* An error has fallen clearly if it is below this share of the least so far. */
 static const double CLEAR_FALL = 0.9;
-/* Float32 serves for errors, relative and absolute, and for masses, between these. */
+/* Float32 serves for errors and masses down to these. An error counts as a share of its own value,
+ * as it is, and as a share of the block's last value. */
 static const double FLOAT32_TOLERANCE = 1e-6;
 static const double FLOAT32_ERROR = 2e-12;
+static const double FLOAT32_SPREAD = 1e-9;
 static const double FLOAT32_MASS = 1e-12;
-
-enum outcome {
-    CONVERGED,
-    STALLED
-};
 
 struct solve {
     struct subspace subspace;
@@ -82,8 +79,9 @@ static double allowed_error(const struct subspace *subspace, int64_t j)
  * rough part, which costs an eigenvalue little, is discounted. */
 static double excess_error(const struct subspace *subspace, const double *energies)
 {
-    const bool small = subspace->problem->graph->total <= FEW_VERTICES && subspace->active < WIDE;
-    const double trusted = small ? TRUSTED_GAP_IF_SMALL : TRUSTED_GAP;
+    const double trusted = subspace->problem->graph->total > FEW_VERTICES
+                               ? TRUSTED_GAP
+                               : fmin(TRUSTED_GAP, TRUSTED_PER_COLUMN * (double)subspace->active);
     double worst = 0;
     for (int64_t j = 0; j < subspace->problem->count; j++) {
         double residual = subspace->norms[j];
@@ -152,20 +150,23 @@ static bool has_stalled(struct solve *solve, double excess)
         solve->least_trace = fmin(solve->least_trace, trace);
         solve->gained_at = solve->steps;
     }
-    if (subspace->laplacian.type == CLUSTR_FLOAT64)
-        return solve->steps - solve->gained_at > PATIENCE_FLOAT64;
-    return solve->steps - solve->gained_at > PATIENCE_FLOAT32 ||
-           allowed_error(subspace, 0) < FLOAT32_ERROR;
+    return solve->steps - solve->gained_at >
+           (subspace->laplacian.type == CLUSTR_FLOAT64 ? PATIENCE_FLOAT64 : PATIENCE_FLOAT32);
 }
 
-/* A step on x alone takes its inner products afresh. Float64 gets the problems on which the errors
- * that the steps carry can grow, so there one comes regularly, and before any success. */
-static bool needs_refreshing(const struct solve *solve, double excess)
+/* Then rounding can spoil the least value, however small its residual is. */
+static bool needs_float64(const struct subspace *subspace)
 {
-    const struct subspace *subspace = &solve->subspace;
+    return subspace->laplacian.type == CLUSTR_FLOAT32 &&
+           allowed_error(subspace, 0) < fmax(FLOAT32_ERROR, FLOAT32_SPREAD * last_value(subspace));
+}
+
+/* A step on x alone carries no errors from earlier steps. Float64 gets the problems on which those
+ * can matter, so there one comes before any success. */
+static bool needs_refreshing(const struct subspace *subspace, double excess)
+{
     const bool fresh = subspace->ritz.size == subspace->laplacian.width;
-    return subspace->laplacian.type == CLUSTR_FLOAT64 && !fresh &&
-           (excess <= 1 || solve->steps % REFRESH_PERIOD == 0);
+    return subspace->laplacian.type == CLUSTR_FLOAT64 && !fresh && excess <= 1;
 }
 
 static clustr_status report_progress(clustr_context *context, struct solve *solve)
@@ -175,13 +176,14 @@ static clustr_status report_progress(clustr_context *context, struct solve *solv
     return clu_progress(context, "finding eigenvectors", done, done);
 }
 
-static clustr_status iterate(clustr_context *context, struct solve *solve, enum outcome *outcome)
+/* *stalled comes in true. */
+static clustr_status iterate(clustr_context *context, struct solve *solve, bool *stalled)
 {
     struct subspace *subspace = &solve->subspace;
     solve->multigrid = NULL;
     solve->gained_at = solve->steps;
     solve->least_excess = solve->least_trace = INFINITY;
-    *outcome = STALLED;
+
     for (;; solve->steps++) {
         TRY(clu_subspace_step(context, subspace));
         if (subspace->ritz.broke_down)
@@ -190,14 +192,15 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, enum 
         if (solve->steps == 0) /* a random vector's residual is the spectrum's deviation */
             solve->highest = 1 + DEVIATIONS * subspace->norms[subspace->active - 1];
         solve->highest = fmax(solve->highest, HEADROOM * subspace->ritz.beyond[1]);
+        if (needs_float64(subspace))
+            return CLUSTR_OK;
         double excess;
         TRY(correct(context, solve, &excess));
-        if (needs_refreshing(solve, excess)) {
+        if (needs_refreshing(subspace, excess)) {
             subspace->parts = 1;
             continue;
         }
-        if (excess <= 1)
-            *outcome = CONVERGED;
+        *stalled = !(excess <= 1);
         if (excess <= 1 || has_stalled(solve, excess))
             return CLUSTR_OK;
         if (solve->steps >= subspace->problem->max_steps)
@@ -278,8 +281,7 @@ static clustr_status start_from(clustr_context *context, const struct eigenpairs
 
 /* Iterates in one precision, from the vectors of `pairs` if `resumes`, and leaves its own there. */
 static clustr_status run(clustr_context *context, const struct eigenproblem *problem, int64_t type,
-                         bool resumes, struct solve *solve, struct eigenpairs *pairs,
-                         enum outcome *outcome)
+                         bool resumes, struct solve *solve, struct eigenpairs *pairs, bool *stalled)
 {
     const uint64_t mark = clu_mark(context);
     struct subspace *subspace = &solve->subspace;
@@ -287,7 +289,7 @@ static clustr_status run(clustr_context *context, const struct eigenproblem *pro
     TRY(clu_subspace_create(context, problem, type, subspace));
     ALLOCATE(context, solve->energies, laplacian->width);
     TRY(resumes ? start_from(context, pairs, subspace) : start_at_random(context, subspace));
-    TRY(iterate(context, solve, outcome));
+    TRY(iterate(context, solve, stalled));
     TRY(widen(context, laplacian, subspace->x, pairs->vectors));
     memcpy(pairs->values, subspace->values, (size_t)laplacian->width * sizeof *pairs->values);
     pairs->steps = solve->steps;
@@ -318,15 +320,16 @@ clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenpro
         return TOO_LARGE(context, "%" PRId64 " eigenvectors are too many for the block solver",
                          problem->count);
     struct solve solve = {0};
-    enum outcome outcome = STALLED;
     bool single;
     TRY(suits_float32(context, problem, &single));
-    if (single)
-        TRY(run(context, problem, CLUSTR_FLOAT32, false, &solve, pairs, &outcome));
-    for (int i = 0; i < RUNS_FLOAT64 && outcome == STALLED; i++) {
-        const bool resumes = (single || i > 0) && !solve.subspace.ritz.broke_down;
-        TRY(run(context, problem, CLUSTR_FLOAT64, resumes, &solve, pairs, &outcome));
+    bool resumes = false;
+    *stalled = true;
+    for (int i = !single; i <= RUNS_FLOAT64 && *stalled; i++) {
+        const int64_t type = i == 0 ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64;
+        TRY(run(context, problem, type, resumes, &solve, pairs, stalled));
+        resumes = *stalled && !solve.subspace.ritz.broke_down;
+        if (!*stalled)
+            TRY(clu_polish(context, problem, pairs, stalled));
     }
-    *stalled = outcome == STALLED;
     return CLUSTR_OK;
 }

@@ -33,7 +33,7 @@ clustr_status clu_solve_densely(clustr_context *context, const struct eigenprobl
 clustr_status clu_solve_with_arpack(clustr_context *context, const struct eigenproblem *problem,
                                     struct eigenpairs *pairs);
 
-/* Also sets the residual. If it stops gaining, it sets *stalled and does not fail. */
+/* Also polishes, and sets the residual. If it stops gaining, it sets *stalled and does not fail. */
 clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenproblem *problem,
                                   struct eigenpairs *pairs, bool *stalled);
 

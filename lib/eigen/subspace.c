@@ -13,7 +13,6 @@ enum {
 
 /* The matrices that are carried from one step to the next. */
 enum {
-    IDENTITY,
     ZERO,
     P_BY_MASS,
     P_BY_ENERGY,
@@ -29,8 +28,8 @@ enum side {
     BY_ENERGY
 };
 
-/* The products that are taken from the blocks. The rest follow from the last step: x is
- * orthonormal, the residuals are orthogonal to p, and the products of p are carried over. */
+/* The products that are taken from the blocks. The rest follow from the last step: the
+ * residuals are orthogonal to p, and the products of p are carried over. */
 static const struct term {
     int left, right;
     enum side side;
@@ -39,10 +38,14 @@ static const struct term {
     {W, X, RESIDUAL}, {W, W, BY_ENERGY}, {P, W, BY_MASS}, {P, W, BY_ENERGY},
 };
 
-/* Which of them a step on so many parts takes. */
-static const struct range {
-    int64_t begin, end;
-} TERMS_FOR_PARTS[] = {{0, 0}, {0, 2}, {1, 6}, {1, 8}};
+/* The places of two of them, both by mass. */
+enum {
+    X_WITH_X = 0,
+    X_WITH_W = 2
+};
+
+/* How many of them a step on so many parts takes. */
+static const int64_t TERMS_FOR_PARTS[] = {0, 2, 6, 8};
 
 /* About the square root of the rounding of each precision, as errors are carried from step to step.
  */
@@ -64,8 +67,7 @@ static clustr_status allocate_matrices(clustr_context *context, struct subspace 
     ALLOCATE(context, ritz->mass, PARTS * width * PARTS * width);
     ALLOCATE(context, ritz->values, width);
     ALLOCATE(context, ritz->vectors, width * PARTS * width);
-    for (int64_t j = 0; j < subspace->active; j++)
-        subspace->carried[(IDENTITY * width + j) * width + j] = 1;
+
     return CLUSTR_OK;
 }
 
@@ -124,9 +126,20 @@ static clustr_status take_products(clustr_context *context, struct subspace *sub
             (struct product){parts[term.left], term.side == BY_MASS ? laplacian->masses : NULL,
                              rights[term.side], .lower = term.left == term.right};
     }
-    const struct range terms = TERMS_FOR_PARTS[subspace->parts];
-    return clu_grams(context, laplacian, products + terms.begin, terms.end - terms.begin,
-                     sums_of(subspace, terms.begin));
+    return clu_grams(context, laplacian, products, TERMS_FOR_PARTS[subspace->parts],
+                     subspace->sums);
+}
+
+/* The last step should have left x orthonormal. If its basis was too nearly dependent for that,
+ * what it carries over for p is wrong too, and the errors would grow from step to step. */
+static bool has_drifted(const struct subspace *subspace)
+{
+    const int64_t width = subspace->laplacian.width;
+    double worst = 0;
+    for (int64_t i = 0; i < subspace->active; i++)
+        for (int64_t j = 0; j <= i; j++)
+            worst = fmax(worst, fabs(sums_of(subspace, X_WITH_X)[i * width + j] - (i == j)));
+    return worst > subspace->ritz.independence;
 }
 
 /* Where the constant solution is to be left out, the part that is new is taken as if centred.
@@ -134,11 +147,10 @@ static clustr_status take_products(clustr_context *context, struct subspace *sub
 static void find_means(const struct subspace *subspace, double *means)
 {
     const int64_t width = subspace->laplacian.width;
-    const struct range terms = TERMS_FOR_PARTS[subspace->parts];
-    for (int64_t t = terms.begin; subspace->problem->tau == 0 && t < terms.end; t++)
-        for (int64_t j = 0; TERMS[t].side == BY_MASS && j < width; j++)
-            means[TERMS[t].right * width + j] =
-                sums_of(subspace, t)[width * width + j] / subspace->volume;
+    const int part = subspace->parts > W ? W : X;
+    const double *totals = sums_of(subspace, part == W ? X_WITH_W : X_WITH_X) + width * width;
+    for (int64_t j = 0; subspace->problem->tau == 0 && j < width; j++)
+        means[part * width + j] = totals[j] / subspace->volume;
 }
 
 /* Of two mirrored entries it uses the one in the lower column, where the residual is smaller. */
@@ -163,16 +175,14 @@ static void fill_matrices(struct subspace *subspace, const double *means)
     struct ritz *ritz = &subspace->ritz;
     const int64_t width = subspace->laplacian.width;
     ritz->size = subspace->parts * width;
-    if (subspace->parts > W)
-        enter_term(subspace, (struct term){X, X, BY_MASS}, carried(subspace, IDENTITY));
+
     if (subspace->parts > P) {
         enter_term(subspace, (struct term){P, P, BY_MASS}, carried(subspace, P_BY_MASS));
         enter_term(subspace, (struct term){P, P, BY_ENERGY}, carried(subspace, P_BY_ENERGY));
         enter_term(subspace, (struct term){P, X, BY_MASS}, carried(subspace, P_WITH_X));
         enter_term(subspace, (struct term){P, X, RESIDUAL}, carried(subspace, ZERO));
     }
-    const struct range terms = TERMS_FOR_PARTS[subspace->parts];
-    for (int64_t t = terms.begin; t < terms.end; t++)
+    for (int64_t t = 0; t < TERMS_FOR_PARTS[subspace->parts]; t++)
         enter_term(subspace, TERMS[t], sums_of(subspace, t));
     for (int64_t i = 0; i < ritz->size; i++)
         for (int64_t j = 0; j < ritz->size; j++)
@@ -265,6 +275,8 @@ clustr_status clu_subspace_step(clustr_context *context, struct subspace *subspa
     double *means;
     ALLOCATE_ZEROS(context, means, PARTS * subspace->laplacian.width);
     TRY(take_products(context, subspace));
+    if (subspace->parts > P && has_drifted(subspace))
+        subspace->parts = P;
     find_means(subspace, means);
     fill_matrices(subspace, means);
     ritz->scale =

@@ -25,36 +25,25 @@ clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenpro
 }
 
 /* A hypercube's eigenvalues after 0 are 2 / dimension, as many times as it has dimensions. */
-static void assert_rescued(struct result result, int dimension, int64_t solver)
+static void assert_rescued(struct result result, int dimension)
 {
     const double second = 2.0 / dimension;
-    assert_int_equal(result.report.solver, solver);
+    assert_int_equal(result.report.solver, CLUSTR_SOLVER_ARPACK);
     assert_eigenvalues(result.values, (double[K]){0, second, second, second}, K);
     assert_true(result.report.residual < 1e-6);
 }
 
-static void check_rescue(int dimension, int64_t solver)
+static void arpack_takes_over(void **state)
 {
-    const struct sample sample = hypercube(dimension);
+    (void)state;
+    const struct sample sample = hypercube(9);
     clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
     const struct result result = cluster(context, sample, K, DEFAULTS);
-    assert_rescued(result, dimension, solver);
+    assert_rescued(result, 9);
     assert_embedding(sample, 0, result);
     free_result(result);
     clustr_context_destroy(context);
     free(sample.edges);
-}
-
-static void lapack_takes_over_a_small_component(void **state)
-{
-    (void)state;
-    check_rescue(8, CLUSTR_SOLVER_LAPACK);
-}
-
-static void arpack_takes_over_a_large_component(void **state)
-{
-    (void)state;
-    check_rescue(12, CLUSTR_SOLVER_ARPACK);
 }
 
 struct shared_job {
@@ -82,7 +71,7 @@ static void arpack_takes_over_a_component_that_is_spread_over_ranks(void **state
     assert_true(2 * job.sample.count > GATHERED_SIZE);
     assert_ok_on_ranks(COUNT_OF(job.results), solve_part, &job);
     for (int64_t rank = 0; rank < COUNT_OF(job.results); rank++) {
-        assert_rescued(job.results[rank], 14, CLUSTR_SOLVER_ARPACK);
+        assert_rescued(job.results[rank], 14);
         free_result(job.results[rank]);
     }
     free(job.sample.edges);
@@ -108,8 +97,8 @@ static void nothing_takes_over_from_a_solver_that_was_asked_for(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(lapack_takes_over_a_small_component),
-        cmocka_unit_test(arpack_takes_over_a_large_component),
+
+        cmocka_unit_test(arpack_takes_over),
         cmocka_unit_test(arpack_takes_over_a_component_that_is_spread_over_ranks),
         cmocka_unit_test(nothing_takes_over_from_a_solver_that_was_asked_for),
     };

@@ -177,9 +177,39 @@ static void lapack_refuses_a_large_component(void **state)
     free(sample.edges);
 }
 
+/* Outliers give values far below the block's last, and the rest crowd near 1. The products that
+ * the steps carry then drift, and float32 can miss the least value without a large residual. */
+static void the_block_solver_resolves_kernels_of_heavy_tailed_points(void **state)
+{
+    (void)state;
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        const int64_t n = 90 + random_below(seed, 0, 50);
+        const int64_t k = 2 + (int64_t)seed % 15;
+        double x[2 * 140];
+        for (uint64_t i = 0; i < 2 * (uint64_t)n; i++)
+            x[i] = random_normal(seed, 1 + i) * pow(random_unit(seed, 999 + i) + 0.01, -0.3);
+        struct sample sample = {0};
+        for (int64_t u = 0; u < n; u++)
+            for (int64_t v = u + 1 - (int64_t)seed % 2; v < n; v++) {
+                const double square = pow(x[u] - x[v], 2) + pow(x[n + u] - x[n + v], 2);
+                add_edge(&sample, u, v, 1e-200 + exp(-square * (seed % 4 < 2 ? 0.1 : 1)));
+            }
+        double *expected = dense_eigenvalues(sample, 0);
+        const struct result result =
+            cluster(context, sample, k, OPTIONS(.solver = CLUSTR_SOLVER_BLOCK));
+        assert_eigenvalues(result.values, expected, k);
+        free_result(result);
+        free(expected);
+        free(sample.edges);
+    }
+    clustr_context_destroy(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_block_solver_resolves_kernels_of_heavy_tailed_points),
         cmocka_unit_test(repeated_eigenvalues_are_all_found),
         cmocka_unit_test(trees_and_barbells),
         cmocka_unit_test(weights_over_twelve_orders_of_magnitude),
