@@ -1,5 +1,6 @@
-/* How close the hot kernels come to the machine's limits. Each job is a whole public call that
- * spends most of its time in one kernel, so its preparation counts against it. */
+/* How close the hot kernels come to the machine's limits. Each job, mostly a whole public call,
+ * spends most of its time in one kernel, and its preparation counts against it. */
+#include "eigen/laplacian.h"
 #include "exec/parallel.h"
 #include "machine.h"
 #include "support/support.h"
@@ -8,7 +9,9 @@
 
 enum {
     THREADS = 2,
-    TURNS = 5
+    TURNS = 5,
+    BAND = 2048, /* entries in a row of the graph */
+    REPEATS = 100
 };
 
 struct job {
@@ -58,12 +61,70 @@ static double assignment(clustr_context *context, const clustr_matrix *points)
     return (double)(points->rows * points->columns) * sizeof(double);
 }
 
+/* The operator of a graph that joins each vertex to the next `band`, and two float32 blocks with
+ * the points' values. */
+static clustr_status make_operator(clustr_context *context, const clustr_matrix *points,
+                                   int64_t band, struct graph *graph, struct laplacian *laplacian,
+                                   void *blocks[2])
+{
+    const int64_t n = points->rows;
+    TRY(clu_graph_create(context, n, graph));
+    for (int64_t i = 0; i < n; i++)
+        graph->volumes[i] = (double)(graph->offsets[i + 1] = band);
+    TRY(clu_graph_reserve(context, false, graph));
+    for (int64_t i = 0; i < n; i++)
+        for (int64_t j = 0; j < band; j++)
+            graph->columns[i * band + j] = (int32_t)(MIN(i, n - band) + j);
+    TRY(clu_laplacian_create(context, graph, 0, CLUSTR_FLOAT32, points->columns, laplacian));
+    for (int i = 0; i < 2; i++) {
+        TRY(clu_block_create(context, laplacian, &blocks[i]));
+        laplacian->kernels->from_doubles(points->data, n * points->columns, blocks[i]);
+    }
+    return CLUSTR_OK;
+}
+
+static clustr_status repeat_product(clustr_context *context, const clustr_matrix *points,
+                                    bool sparse)
+{
+    struct graph graph;
+    struct laplacian laplacian;
+    void *blocks[2];
+    double *sums;
+    TRY(make_operator(context, points, sparse ? BAND : 1, &graph, &laplacian, blocks));
+    ALLOCATE(context, sums, (points->columns + 1) * points->columns);
+    for (int64_t j = 0; j < points->columns; j++)
+        set_coefficients(&laplacian, j, 0, 1, 0, 0);
+    const struct product product = {.left = blocks[0], .right = blocks[1]};
+    for (int i = 0; i < REPEATS; i++)
+        TRY(sparse ? clu_sweep(context, &laplacian, (struct sweep){.x = blocks[0], .y = blocks[1]})
+                   : clu_grams(context, &laplacian, &product, 1, sums));
+    return CLUSTR_OK;
+}
+
+static double sparse_products(clustr_context *context, const clustr_matrix *points)
+{
+    assert_ok(context, clu_begin(context, IN_THIS_PROCESS));
+    assert_ok(context, clu_end(context, repeat_product(context, points, true)));
+    return (double)(points->rows * BAND * REPEATS) * sizeof(int32_t);
+}
+
+static double inner_products(clustr_context *context, const clustr_matrix *points)
+{
+    assert_ok(context, clu_begin(context, IN_THIS_PROCESS));
+    assert_ok(context, clu_end(context, repeat_product(context, points, false)));
+    return (double)(points->rows * points->columns * points->columns * REPEATS);
+}
+
 static const struct job JOBS[] = {
     {"linkage by tiles, 16k×256", "multiply-adds", peak_multiply_adds, 16000, 256, tiles},
     {"linkage of a condensed matrix, 10k items", "bytes", peak_reading, 10000, 5000, sweeps},
     {"three steps of k-means, 50k×256, k=512", "multiply-adds", peak_multiply_adds, 50000, 256,
      lloyd},
     {"assigning 200k×256 to 8 centres", "bytes", peak_reading, 200000, 256, assignment},
+    {"sparse products of 20M entries with 4 vectors", "bytes", peak_reading, 10000, 4,
+     sparse_products},
+    {"inner products of two blocks, 20k×64", "multiply-adds", peak_multiply_adds, 20000, 64,
+     inner_products},
 };
 
 static double best_rate(clustr_context *context, const struct job *job)
