@@ -15,9 +15,10 @@ FLOAT32_AGREEMENT = 1e-4
 
 
 def _applied(estimator: Callable[..., Any], data: Data, method: str, **options: Any) -> Job:
-    """Fitted on the centres themselves, it keeps them."""
+    """Fitted on copies of the centres, it keeps them."""
     centres = data["start"]
-    model = estimator(len(centres), init=centres, n_init=1, max_iter=1, **options).fit(centres)
+    model = estimator(len(centres), init=centres, n_init=1, max_iter=1, **options)
+    model.fit(np.concatenate([centres, centres]))
     return partial(getattr(model, method), data["X"])
 
 

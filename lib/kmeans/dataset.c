@@ -74,11 +74,9 @@ static void sketch_block(void *argument, struct span span)
 {
     const struct sketching *sketching = argument;
     const struct dataset *data = sketching->data;
-    struct magnitudes seen = NO_MAGNITUDES;
-    data->reader.kernels->sketch(&data->reader.source, span.begin, span.end - span.begin,
-                                 data->frame, sketches_from(data->sketches, span.begin), &seen,
+    sketching->seen[span.index] = data->reader.kernels->sketch(&data->reader.source, span.begin, span.end - span.begin,
+                                 data->frame, sketches_from(data->sketches, span.begin), true,
                                  buffer_of(&data->reader, span.worker));
-    sketching->seen[span.index] = seen;
 }
 
 /* This is also the check of the values, which so costs no pass of its own. */
@@ -152,13 +150,12 @@ struct dataset clu_dataset_window(const struct dataset *stream, struct span bloc
     struct reader *reader = &window.reader;
     window.n = block.end - block.begin;
     window.sketches = sketches_from(stream->sketches, place_in_stream(stream, block.worker));
-    window.values = NO_MAGNITUDES;
     reader->source.data = (const char *)reader->source.data +
                           block.begin * reader->source.row_stride * value_bytes(reader);
     if (reader->source.lengths)
         reader->source.lengths += block.begin;
-    reader->kernels->sketch(&reader->source, 0, window.n, window.frame, window.sketches,
-                            &window.values, buffer_of(reader, block.worker));
+    window.values = reader->kernels->sketch(&reader->source, 0, window.n, window.frame, window.sketches,
+                            false, buffer_of(reader, block.worker));
     pad_lengths(window.sketches, window.n);
     return window;
 }
@@ -176,9 +173,8 @@ void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_
                    const double *centers, int64_t count, int64_t worker)
 {
     const struct source source = {centers, data->d, data->d, 1, .weight_scale = 1};
-    struct magnitudes ignored = NO_MAGNITUDES;
     data->center_kernels->sketch(&source, 0, count, data->frame,
-                                 sketches_from(panel->sketches, slot), &ignored,
+                                 sketches_from(panel->sketches, slot), false,
                                  buffer_of(&data->reader, worker));
     clu_panel_interleave(panel, slot, count);
 }

@@ -88,9 +88,8 @@ static void put_plain(const struct dataset *data, const double *values, int64_t 
                       struct sketches out, int64_t worker)
 {
     const struct source source = {values, d, d, 1, .weight_scale = 1};
-    struct magnitudes ignored = NO_MAGNITUDES;
     data->center_kernels->sketch(&source, 0, 1, (struct frame){data->reader.zeros, 1, NULL}, out,
-                                 &ignored, buffer_of(&data->reader, worker));
+                                 false, buffer_of(&data->reader, worker));
 }
 
 static clustr_status fit_axes(clustr_context *context, const struct dataset *data,

@@ -30,14 +30,15 @@ static void gather(const struct source *source, int64_t first, const int32_t *ro
     }
 }
 
-static void sketch(const struct source *source, int64_t first, int64_t count, struct frame frame,
-                   struct sketches out, struct magnitudes *seen, double *buffer)
+static struct magnitudes sketch(const struct source *source, int64_t first, int64_t count, struct frame frame,
+                   struct sketches out, bool survey, double *buffer)
 {
     const int64_t d = source->d;
     const int64_t most = MIN(MAX(MIN_BUFFER / d, 1), SKETCH_BATCH);
     const bool in_place = lies_flat(source) && (KERNEL_BITS == 64 || suits_floats(frame));
     const bool narrow = KERNEL_BITS == 32 && in_place;
     float *places = (float *)(buffer + buffer_size(d) / 3 * 2);
+    struct survey seen = {NO_MAGNITUDES, survey};
     for (int64_t done = 0; done < count; done += most) {
         const int64_t size = MIN(most, count - done);
         const struct row batch = {in_place ? (const void *)values_of(source, first + done) : buffer,
@@ -47,10 +48,11 @@ static void sketch(const struct source *source, int64_t first, int64_t count, st
         if (!in_place)
             read(source, first + done, size, buffer);
         if (narrow)
-            WITH_COLUMNS(d, sketch_batch, true, batch, size, frame, part, seen, places);
+            WITH_COLUMNS(d, sketch_batch, true, batch, size, frame, part, &seen, places);
         else
-            WITH_COLUMNS(d, sketch_batch, false, batch, size, frame, part, seen, places);
+            WITH_COLUMNS(d, sketch_batch, false, batch, size, frame, part, &seen, places);
     }
+    return seen.magnitudes;
 }
 
 INLINE void square_pairings(int64_t d, bool narrow, const struct source *source,

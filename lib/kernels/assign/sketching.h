@@ -148,24 +148,24 @@ INLINE int32_t round_row(int64_t d, const float *place, float factor, const real
     return square;
 }
 
-/* Turns the squares of rows into their lengths after any zeroing and pulling in. */
-INLINE void take_lengths(int64_t d, struct row batch, int64_t count, const double *origin,
-                         float *restrict places, float *restrict lengths)
+/* Turns the squares of rows into lengths, and returns whether any is too long or is NaN. */
+INLINE bool take_roots(float *lengths, int64_t count)
 {
     int32_t far = 0;
     for (int64_t i = 0; i < count; i++) {
         const float length = sqrtf(lengths[i]);
         lengths[i] = __builtin_isless(length, (float)SKETCH_FLOOR) ? 0 : length;
-        far |= __builtin_isgreater(length, (float)SKETCH_REACH);
+        far |= !__builtin_islessequal(length, (float)SKETCH_REACH);
     }
-    for (int64_t i = 0; far && i < count; i++)
-        if (lengths[i] > SKETCH_REACH) {
-            lengths[i] = SKETCH_REACH;
-            pull_in(d, row_in_batch(d, batch, i), origin, places + i * d);
-        }
+    return far;
 }
 
-/* Widens `seen`, and returns whether all values are below 2^1000. */
+struct survey {
+    struct magnitudes magnitudes;
+    bool thorough;
+};
+
+/* Returns whether all values are below 2^1000. */
 INLINE bool look_over(struct row batch, int64_t count, struct magnitudes *seen)
 {
     const struct magnitudes own = batch.narrow ? magnitudes_of_floats(batch.values, count)
@@ -174,26 +174,20 @@ INLINE bool look_over(struct row batch, int64_t count, struct magnitudes *seen)
     return own.greatest < bits_of(0x1p1000) >> 32;
 }
 
-INLINE void sketch_batch(int64_t d, bool narrow, struct row batch, int64_t count,
-                         struct frame frame, struct sketches out, struct magnitudes *seen,
-                         float *restrict places)
+/* Rounds rows that are placed and measured. */
+INLINE void round_batch(int64_t d, const float *restrict places, int64_t count, const real *ahead,
+                        struct sketches out)
 {
     const float tiny = 0x1p-120F; /* which saves a test for zero */
     const int64_t width = sketch_width(d);
     union word *restrict words = out.words;
-    float *restrict lengths = out.lengths;
+    const float *restrict lengths = out.lengths;
     float factors[SKETCH_BATCH];
     int32_t squares[SKETCH_BATCH];
-    batch.narrow = narrow;
-    for (int64_t i = 0; i < count; i++)
-        lengths[i] = place_row(d, row_in_batch(d, batch, i), frame, places + i * d);
-    if (!look_over(batch, count * d, seen))
-        return;
-    take_lengths(d, batch, count, frame.origin, places, lengths);
     for (int64_t i = 0; i < count; i++)
         factors[i] = SKETCH_STEPS * lengths[i] / (lengths[i] * lengths[i] + tiny);
     for (int64_t i = 0; i < count; i++)
-        squares[i] = round_row(d, places + i * d, factors[i], batch.ahead + i * d,
+        squares[i] = round_row(d, places + i * d, factors[i], ahead + i * d,
                                words + i * width + FIRST_PAIR_WORD);
     float steps[SKETCH_BATCH];
     for (int64_t i = 0; i < count; i++)
@@ -202,6 +196,25 @@ INLINE void sketch_batch(int64_t d, bool narrow, struct row batch, int64_t count
         words[i * width + STEP_WORD].real = steps[i];
         words[i * width + SQUARE_WORD].real = lengths[i] * lengths[i];
     }
+}
+
+INLINE void sketch_batch(int64_t d, bool narrow, struct row batch, int64_t count,
+                         struct frame frame, struct sketches out, struct survey *survey,
+                         float *restrict places)
+{
+    float *lengths = out.lengths;
+    batch.narrow = narrow;
+    for (int64_t i = 0; i < count; i++)
+        lengths[i] = place_row(d, row_in_batch(d, batch, i), frame, places + i * d);
+    const bool far = take_roots(lengths, count);
+    if ((survey->thorough || far || !narrow) && !look_over(batch, count * d, &survey->magnitudes))
+        return;
+    for (int64_t i = 0; far && i < count; i++)
+        if (lengths[i] > SKETCH_REACH) {
+            lengths[i] = SKETCH_REACH;
+            pull_in(d, row_in_batch(d, batch, i), frame.origin, places + i * d);
+        }
+    round_batch(d, places, count, batch.ahead, out);
 }
 
 #endif
