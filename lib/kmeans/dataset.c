@@ -74,9 +74,9 @@ static void sketch_block(void *argument, struct span span)
 {
     const struct sketching *sketching = argument;
     const struct dataset *data = sketching->data;
-    sketching->seen[span.index] = data->reader.kernels->sketch(&data->reader.source, span.begin, span.end - span.begin,
-                                 data->frame, sketches_from(data->sketches, span.begin), true,
-                                 buffer_of(&data->reader, span.worker));
+    sketching->seen[span.index] = data->reader.kernels->sketch(
+        &data->reader.source, span.begin, span.end - span.begin, data->frame,
+        sketches_from(data->sketches, span.begin), true, buffer_of(&data->reader, span.worker));
 }
 
 /* This is also the check of the values, which so costs no pass of its own. */
@@ -154,8 +154,9 @@ struct dataset clu_dataset_window(const struct dataset *stream, struct span bloc
                           block.begin * reader->source.row_stride * value_bytes(reader);
     if (reader->source.lengths)
         reader->source.lengths += block.begin;
-    window.values = reader->kernels->sketch(&reader->source, 0, window.n, window.frame, window.sketches,
-                            false, buffer_of(reader, block.worker));
+    window.values =
+        reader->kernels->sketch(&reader->source, 0, window.n, window.frame, window.sketches, false,
+                                buffer_of(reader, block.worker));
     pad_lengths(window.sketches, window.n);
     return window;
 }
@@ -169,13 +170,19 @@ clustr_status clu_panel_create(clustr_context *context, int64_t d, int64_t slots
     return clu_sketches_create(context, slots, d, &panel->sketches);
 }
 
+void clu_sketch_doubles(const struct dataset *data, const struct view *rows, struct frame frame,
+                        struct sketches out, int64_t worker)
+{
+    const struct source source = source_of(rows);
+    data->center_kernels->sketch(&source, 0, rows->n, frame, out, false,
+                                 buffer_of(&data->reader, worker));
+}
+
 void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_t slot,
                    const double *centers, int64_t count, int64_t worker)
 {
-    const struct source source = {centers, data->d, data->d, 1, .weight_scale = 1};
-    data->center_kernels->sketch(&source, 0, count, data->frame,
-                                 sketches_from(panel->sketches, slot), false,
-                                 buffer_of(&data->reader, worker));
+    const struct view rows = view_of_doubles(centers, count, data->d);
+    clu_sketch_doubles(data, &rows, data->frame, sketches_from(panel->sketches, slot), worker);
     clu_panel_interleave(panel, slot, count);
 }
 

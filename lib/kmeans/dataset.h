@@ -65,6 +65,10 @@ clustr_status clu_sketches_create(clustr_context *context, int64_t count, int64_
 clustr_status clu_panel_create(clustr_context *context, int64_t d, int64_t slots,
                                struct panel *panel);
 
+/* Sketches rows of float64 that are no longer than the data's. */
+void clu_sketch_doubles(const struct dataset *data, const struct view *rows, struct frame frame,
+                        struct sketches out, int64_t worker);
+
 /* Sketches adjacent centres into the slots from `slot` on. Workers may fill different ones
  * at once. */
 void clu_panel_put(const struct panel *panel, const struct dataset *data, int64_t slot,

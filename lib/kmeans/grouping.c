@@ -6,8 +6,8 @@ enum {
     /* A group is as many centres as make this much work, counted in pairs of columns: smaller
      * groups are skipped more often, but each costs a bound to keep for every row. */
     GROUP_WORK = 320,
-    CENTER_OVERHEAD = 5,
-    MIN_GROUP = 32,
+    CENTER_OVERHEAD = 5, /* the work of a centre beside its columns */
+    MIN_GROUP = 32,      /* smaller ones do not fill the tiles of long rows */
     /* For one pass, groups serve only to keep the keys' indices and the referee's work small. */
     PASSING_GROUP = 256,
     GROUP_STEP = 8, /* whole tiles of short rows */

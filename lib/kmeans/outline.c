@@ -84,12 +84,12 @@ static void straighten(const struct fitting *fitting, int64_t index)
     }
 }
 
+/* For values that are in the frame already. */
 static void put_plain(const struct dataset *data, const double *values, int64_t d,
                       struct sketches out, int64_t worker)
 {
-    const struct source source = {values, d, d, 1, .weight_scale = 1};
-    data->center_kernels->sketch(&source, 0, 1, (struct frame){data->reader.zeros, 1, NULL}, out,
-                                 false, buffer_of(&data->reader, worker));
+    const struct view row = view_of_doubles(values, 1, d);
+    clu_sketch_doubles(data, &row, (struct frame){data->reader.zeros, 1, NULL}, out, worker);
 }
 
 static clustr_status fit_axes(clustr_context *context, const struct dataset *data,

@@ -6,7 +6,7 @@
 #include <clustr/kmeans.h>
 
 enum {
-    LENGTH_BATCH = 256
+    LENGTH_BATCH = 256 /* rows for one call of the kernel */
 };
 
 struct measuring {
@@ -79,13 +79,12 @@ clustr_status clu_reader_open(clustr_context *context, const char *name, const s
                        metric);
     double *zeros;
     ALLOCATE_ZEROS(context, zeros, view->d);
-    *reader = (struct reader){
-        .name = name,
-        .view = *view,
-        .source = {view->data, view->d, view->row_stride, view->column_stride, .weight_scale = 1},
-        .spherical = metric == CLUSTR_COSINE,
-        .kernels = rows_kernels(context->max_isa, view->type),
-        .zeros = zeros};
+    *reader = (struct reader){.name = name,
+                              .view = *view,
+                              .source = source_of(view),
+                              .spherical = metric == CLUSTR_COSINE,
+                              .kernels = rows_kernels(context->max_isa, view->type),
+                              .zeros = zeros};
     ALLOCATE(context, reader->buffers, context->workers * buffer_size(view->d));
     return reader->spherical ? find_lengths(context, reader) : CLUSTR_OK;
 }
@@ -145,8 +144,7 @@ clustr_status clu_read_centers(clustr_context *context, const char *name, const 
     const bool alone = clu_set_alone(context, true);
     TRY(check_values(context, name, view));
     clu_set_alone(context, alone);
-    const struct source source = {view->data, view->d, view->row_stride, view->column_stride,
-                                  .weight_scale = 1};
+    const struct source source = source_of(view);
     ALLOCATE(context, *centers, view->n * view->d);
     rows_kernels(context->max_isa, view->type)->read(&source, 0, view->n, *centers);
     for (int64_t row = 0; points->spherical && row < view->n; row++)

@@ -17,6 +17,12 @@ struct reader {
     double *buffers;     /* see buffer_of() */
 };
 
+static inline struct source source_of(const struct view *view)
+{
+    return (struct source){view->data, view->d, view->row_stride, view->column_stride,
+                           .weight_scale = 1};
+}
+
 /* How many items of `size` bytes to set aside for a worker, so that no two share a cache line. */
 static inline int64_t worker_stride(int64_t count, size_t size)
 {

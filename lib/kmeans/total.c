@@ -7,7 +7,7 @@
 enum {
     FRACTION_BITS = 52,
     LEAST_EXPONENT = -1074,
-    BINS = 64
+    BINS = 64 /* exponents; more take longer to clear and to fold */
 };
 
 /* Adds whole * 2^place units. */

@@ -90,23 +90,35 @@ INLINE void tile_squares(int height, const double *rows, int64_t d, const double
     }
 }
 
+struct two_least {
+    vreal first, second;
+    vint place;
+};
+
+/* From a vector of a slab's rows to `count` centres: those in `order`, or the first if it is NULL.
+ */
+INLINE struct two_least two_least_squares(int64_t d, const double *lanes, const double *centers,
+                                          const int32_t *order, int64_t count)
+{
+    struct two_least least = {splat(INFINITY), splat(INFINITY), {0}};
+    for (int64_t i = 0; i < count; i++) {
+        vreal squares[TILE_ROWS];
+        tile_squares(1, centers + (order ? order[i] : i) * d, d, lanes, squares);
+        least.place = if_less_int(squares[0], least.first, splat_int(i), least.place);
+        least.second = minimum(least.second, maximum(least.first, squares[0]));
+        least.first = minimum(least.first, squares[0]);
+    }
+    return least;
+}
+
 INLINE void nearest_lanes(int64_t d, const double *slab, const double *centers,
                           const int32_t *order, int64_t count, struct nearest_two *nearest)
 {
     for (int lane = 0; lane < SLAB; lane += LANES) {
-        vreal first = splat(INFINITY);
-        vreal second = first;
-        vint place = {0};
-        for (int64_t i = 0; i < count; i++) {
-            vreal squares[TILE_ROWS];
-            tile_squares(1, centers + order[i] * d, d, slab + lane, squares);
-            place = if_less_int(squares[0], first, splat_int(i), place);
-            second = minimum(second, maximum(first, squares[0]));
-            first = minimum(first, squares[0]);
-        }
-        store(nearest->first + lane, first);
-        store(nearest->second + lane, second);
-        store_ints(nearest->place + lane, place);
+        const struct two_least least = two_least_squares(d, slab + lane, centers, order, count);
+        store(nearest->first + lane, least.first);
+        store(nearest->second + lane, least.second);
+        store_ints(nearest->place + lane, least.place);
     }
 }
 
@@ -124,24 +136,17 @@ INLINE unsigned out_of_range(vreal squares)
 }
 
 INLINE bool nearest_rows(int64_t d, const double *rows, int64_t count, const double *centers,
-                         int64_t k, double *least, int64_t *labels)
+                         int64_t k, double *squares, int64_t *labels)
 {
     unsigned odd = 0;
     for (int64_t row = 0; row < count; row += LANES) {
         double slab[MAX_SHORT_COLUMNS * SLAB];
         for (int64_t j = 0; j < d; j++)
             store(slab + j * SLAB, load_strided(rows + row * d + j, d));
-        vreal first = splat(INFINITY);
-        vint label = {0};
-        for (int64_t center = 0; center < k; center++) {
-            vreal squares[TILE_ROWS];
-            tile_squares(1, centers + center * d, d, slab, squares);
-            label = if_less_int(squares[0], first, splat_int(center), label);
-            first = minimum(first, squares[0]);
-        }
-        store(least + row, first);
-        store_ints(labels + row, label);
-        odd |= out_of_range(first);
+        const struct two_least least = two_least_squares(d, slab, centers, NULL, k);
+        store(squares + row, least.first);
+        store_ints(labels + row, least.place);
+        odd |= out_of_range(least.first);
     }
     return odd == 0;
 }

@@ -30,8 +30,9 @@ static void gather(const struct source *source, int64_t first, const int32_t *ro
     }
 }
 
-static struct magnitudes sketch(const struct source *source, int64_t first, int64_t count, struct frame frame,
-                   struct sketches out, bool survey, double *buffer)
+static struct magnitudes sketch(const struct source *source, int64_t first, int64_t count,
+                                struct frame frame, struct sketches out, bool survey,
+                                double *buffer)
 {
     const int64_t d = source->d;
     const int64_t most = MIN(MAX(MIN_BUFFER / d, 1), SKETCH_BATCH);
@@ -130,7 +131,7 @@ INLINE void pass_weighted_row(int64_t d, struct row row, double weight,
                               const struct record_layout *layout, struct passage passage)
 {
     enum {
-        PIECE = 64
+        PIECE = 64 /* columns, on the stack */
     };
     pass_term(weight, &layout->weight, passage, 1);
     for (int64_t first = 0; first < d; first += PIECE) {

@@ -68,10 +68,11 @@ struct rows_kernels {
     void (*read)(const struct source *source, int64_t first, int64_t count, double *out);
     /* Copies SLAB rows, numbered from `first`, into a slab. */
     void (*gather)(const struct source *source, int64_t first, const int32_t *rows, double *slab);
-    /* Sketches `count` rows from `first` on, and returns their magnitudes: without `survey`, at least
-     * those past FLT_MAX. If one is NaN or past 2^1000, some sketches are left out. */
+    /* Sketches `count` rows from `first` on, and returns their magnitudes: without `survey`, at
+     * least those past FLT_MAX. If one is NaN or past 2^1000, some sketches are left out. */
     struct magnitudes (*sketch)(const struct source *source, int64_t first, int64_t count,
-                                struct frame frame, struct sketches out, bool survey, double *buffer);
+                                struct frame frame, struct sketches out, bool survey,
+                                double *buffer);
     /* canonical_scaled_square() of each row and centre. */
     void (*squares)(const struct source *source, const struct pairing *pairings, int64_t count,
                     const double *centers, double scale, double *out, double *buffer);

@@ -25,7 +25,7 @@ typedef vint tile_word[TILE_VECTORS];
 
 struct tile {
     tile_word words[LONG_WIDTH + SPARE_WORDS]; /* of long rows, only those before the pairs */
-    /* Where the rows are, and those to fetch meanwhile. The offsets in a block fit 31 bits. */
+    /* Where long rows are, and those to fetch meanwhile. The offsets in a block fit 31 bits. */
     const int32_t *base;
     int32_t offsets[TILE_ROWS], later_offsets[TILE_ROWS];
 };
@@ -43,22 +43,33 @@ INLINE void pad_list(struct row_list *list)
         store_ints(list->rows + list->count + v * LANES, last);
 }
 
-static void pack(struct tile *tile, int vector, const struct sketches *sketches, vint rows,
-                 vint later_rows)
+/* Transposes the first `count` words of a vector of rows. */
+static void pack_words(struct tile *tile, int vector, const int32_t *base, vint row_offsets,
+                       int64_t count)
 {
-    const int64_t width = sketches->width;
-    const int32_t *base = tile->base = &sketches->words->bits;
-    int32_t *offsets = tile->offsets + vector * LANES;
-    store_ints(offsets, rows * (int32_t)width);
-    store_ints(tile->later_offsets + vector * LANES, later_rows * (int32_t)width);
-    for (int64_t word = 0; word < (is_long(width) ? FIRST_PAIR_WORD : width); word += 4) {
+    int32_t offsets[LANES];
+    store_ints(offsets, row_offsets);
+    for (int64_t word = 0; word < count; word += 4) {
         vint words[4];
-        KEEP_IN_MEMORY(tile->offsets);
+        KEEP_IN_MEMORY(offsets);
         load_four_transposed(base + word, offsets, words);
         UNROLL
         for (int i = 0; i < 4; i++)
             tile->words[word + i][vector] = words[i];
     }
+}
+
+INLINE void pack(struct tile *tile, int vector, const struct sketches *sketches, vint rows,
+                 vint later_rows)
+{
+    const int32_t width = (int32_t)sketches->width;
+    if (is_long(width)) {
+        tile->base = &sketches->words->bits;
+        store_ints(tile->offsets + vector * LANES, rows * width);
+        store_ints(tile->later_offsets + vector * LANES, later_rows * width);
+    }
+    pack_words(tile, vector, &sketches->words->bits, rows * width,
+               is_long(width) ? FIRST_PAIR_WORD : width);
 }
 
 INLINE void pack_listed(struct tile *tile, int vectors, const struct block *block,
