@@ -154,8 +154,7 @@ static clustr_status take_means(clustr_context *context, struct lloyd *lloyd)
 }
 
 /* Only a step to the means themselves can be the last. An empty cluster is a reason to go on, as
- * long as filling it changes anything. `slow` says that the step before was within the tolerance.
- */
+ * long as filling it changes anything. `slow` tells of the step before, and then of this one. */
 static clustr_status step(clustr_context *context, struct lloyd *lloyd, bool *slow)
 {
     struct sums *sums = &lloyd->sums;

@@ -3,14 +3,16 @@
  * Let x and c be a row and a centre in the frame, at distance D, after any pulling in or zeroing.
  * Let their sketches be at distance R, and A = |x|.
  *
- * 1. With u = 2^-24, each value is rounded by at most 0.505 of SKETCH_STEPS, so a sketch's
- * direction is off by an angle t with sin t <= 0.505 sqrt(d) / SKETCH_STEPS < 0.064, which makes t
- * <= e = 0.51 sqrt(d) / SKETCH_STEPS. The two sketches differ from x and c as if the shorter alone
- * were turned, by at most 2e. Their lengths are right to 16u: the float32 square of one has a chain
- * of at most 25 roundings. Since |c| <= A + D, |D - R| <= 2e min(A, |c|) + 32u A + 16u D.
+ * 1. Each value is rounded by at most 0.505 of SKETCH_STEPS, so a sketch's direction is off by an
+ *    angle t with sin t <= 0.505 sqrt(d) / SKETCH_STEPS < 0.064. That makes
+ *        t <= e = 0.51 sqrt(d) / SKETCH_STEPS.
+ *    The sketches differ from x and c as if the shorter alone were turned, by at most 2e. Their
+ *    lengths are right to 16u, with u = 2^-24: the float32 square of one has a chain of at most 25
+ *    roundings. Since |c| <= A + D,
+ *        |D - R| <= 2e min(A, |c|) + 32u A + 16u D.
  * 2. The dot product is exact. Rounding the two steps (by 2.5u each), the squares and the rest of
- * the estimate costs at most 2u (A^2 + |c|^2) + 16u A |c| + u R^2, which is below 32u A^2 + 14u
- * R^2.
+ *    the estimate costs at most
+ *        2u (A^2 + |c|^2) + 16u A |c| + u R^2 < 32u A^2 + 14u R^2.
  * 3. A key is an estimate with b low bits overwritten, which changes it by a factor within 2^(b-23)
  *    of 1. `relative` is twice that, plus 128u. This covers the terms in D and R above, those of
  *    step 6 and the rounding of the functions below, and leaves their results a factor of at least
@@ -19,10 +21,10 @@
  * 4. Zeroing moves each of x and c by less than SKETCH_FLOOR.
  * 5. Pulling in can only shorten a distance. If A + D is under half of SKETCH_REACH, neither was
  *    pulled in; otherwise there is no upper bound.
- * 6. Let B be the axes of the outlines, with |Bv|^2 <= (1 - 2^-10) |v|^2, and S^2 = I - B'B. The
- * map from v to (Bv, |Sv|) keeps lengths, and shortens distances. Computing it from a float32 step
- *    turns the result by less than 2^-17. The outline is then sketched in turn, so the errors of
- *    step 1 come twice. */
+ * 6. Let B be the axes of the outlines, with |Bv|^2 <= (1 - 2^-10) |v|^2, and S^2 = I - B'B.
+ *    The map from v to (Bv, |Sv|) keeps lengths, and shortens distances. Computing it from a
+ *    float32 step turns the result by less than 2^-17. The outline is then sketched in turn, so
+ *    the errors of step 1 come twice. */
 #ifndef KERNELS_ASSIGN_MARGINS_H
 #define KERNELS_ASSIGN_MARGINS_H
 
