@@ -112,13 +112,13 @@ FAMILIES = [
         "The whole command",
         "inertia or NCut",
         [*cases(1_000_000, 100_000, 8), FORTRAN],
-        charted=False,
+        cappable=False,
     ),
     Family(
         "command-small",
         "The whole command on small files",
         "inertia or NCut",
         cases(150, 150, 3, small=True),
-        charted=False,
+        cappable=False,
     ),
 ]

@@ -165,6 +165,6 @@ SMALL_CASES = [
 ]
 
 FAMILIES = [
-    Family("loading", "The command's loading of files", "sum", CASES, charted=False),
-    Family("loading-small", "Loading small files", "sum", SMALL_CASES, charted=False),
+    Family("loading", "The command's loading of files", "sum", CASES, cappable=False),
+    Family("loading-small", "Loading small files", "sum", SMALL_CASES, cappable=False),
 ]
