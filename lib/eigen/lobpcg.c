@@ -19,7 +19,7 @@ enum {
     VERTICES_PER_COLUMN = 5,
     /* Its matrices are indexed by LAPACK in 32 bits. */
     MAX_WIDTH = 10000,
-    FEW_VERTICES = 10000, /* see TRUSTED_GAP */
+    FEW_VERTICES = 10000, /* see DOUBT */
     /* In a block at least this wide, dense work outweighs the sparse products. */
     WIDE = 16,
     /* Beside a polynomial, the last step p saves less than it costs a wide block, unless this many
@@ -38,10 +38,12 @@ static const double SHIFT = 0.01;
 /* About how far r' w can fall short of r' inverse(L) r after one cycle. */
 static const double CYCLE_SHORTFALL = 2;
 /* The last value stands in for the first beyond the block, and may be too high: trust this share of
- * the gap to it. More digits cost a small graph little, so there trust less, the narrower the
- * block. */
+ * the gap to it. */
 static const double TRUSTED_GAP = 0.5;
-static const double TRUSTED_PER_COLUMN = 0.00125;
+/* An eigenvalue just below a crowd of others shows in the residuals only by its vector's share of
+ * the random start, which grows as the root of the width. So they count this many times more, over
+ * that root, on a graph that is small enough for another digit to cost little. */
+static const double DOUBT = 20;
 /* The spectrum is taken to end so many deviations above 1, which in a dense graph is far below 2,
  * or this factor above the highest value yet seen. */
 static const double DEVIATIONS = 6;
@@ -62,6 +64,8 @@ struct solve {
     double highest;   /* a guess at the top of the spectrum */
     int64_t steps, gained_at;
     double least_excess, least_trace, first_excess;
+    /* Of all steps. A column that rounding has spoilt starts again, with a far higher value. */
+    double least_last;
 };
 
 static double last_value(const struct subspace *subspace)
@@ -77,17 +81,20 @@ static double allowed_error(const struct subspace *subspace, int64_t j)
 /* The worst ratio of a wanted eigenvalue's error to what is allowed. The error is at most the
  * residual, and at most its square over the gap (Kato and Temple). With `energies`, the residual's
  * rough part, which costs an eigenvalue little, is discounted. */
-static double excess_error(const struct subspace *subspace, const double *energies)
+static double excess_error(const struct solve *solve, const double *energies)
 {
-    const double trusted = subspace->problem->graph->total > FEW_VERTICES
-                               ? TRUSTED_GAP
-                               : fmin(TRUSTED_GAP, TRUSTED_PER_COLUMN * (double)subspace->active);
+    const struct subspace *subspace = &solve->subspace;
+    const double doubt = subspace->problem->graph->total > FEW_VERTICES
+                             ? 1
+                             : fmax(1, DOUBT / sqrt((double)subspace->active));
+    const double beyond = fmin(solve->least_last, last_value(subspace));
     double worst = 0;
     for (int64_t j = 0; j < subspace->problem->count; j++) {
         double residual = subspace->norms[j];
         if (energies && energies[j] > 0)
             residual = fmin(residual, sqrt(CYCLE_SHORTFALL * last_value(subspace) * energies[j]));
-        const double gap = trusted * (last_value(subspace) - subspace->values[j]);
+        residual *= doubt;
+        const double gap = TRUSTED_GAP * (beyond - subspace->values[j]);
         const double error = gap > residual ? residual * residual / gap : residual;
         const double excess = fmin(error, fabs(subspace->values[j])) / allowed_error(subspace, j);
         worst = isfinite(residual) ? fmax(worst, excess) : INFINITY;
@@ -118,7 +125,9 @@ static clustr_status correct(clustr_context *context, struct solve *solve, doubl
     struct subspace *subspace = &solve->subspace;
     struct correction *correction = &subspace->correction;
     const double last = last_value(subspace);
-    *excess = excess_error(subspace, NULL);
+    if (solve->steps > 0) /* the first values are only assumed */
+        solve->least_last = fmin(solve->least_last, last);
+    *excess = excess_error(solve, NULL);
     if (*excess <= 1)
         return CLUSTR_OK;
     if (!solve->multigrid &&
@@ -133,7 +142,7 @@ static clustr_status correct(clustr_context *context, struct solve *solve, doubl
     TRY(clu_multigrid_cycle(context, solve->multigrid, choose_shift(subspace), correction));
     TRY(clu_dots(context, &subspace->laplacian,
                  (struct product){.left = correction->r, .right = correction->w}, solve->energies));
-    *excess = excess_error(subspace, solve->energies);
+    *excess = excess_error(solve, solve->energies);
     return CLUSTR_OK;
 }
 
@@ -319,7 +328,7 @@ clustr_status clu_solve_in_blocks(clustr_context *context, const struct eigenpro
     if (block_width(problem) > MAX_WIDTH)
         return TOO_LARGE(context, "%" PRId64 " eigenvectors are too many for the block solver",
                          problem->count);
-    struct solve solve = {0};
+    struct solve solve = {.least_last = 2};
     bool single;
     TRY(suits_float32(context, problem, &single));
     bool resumes = false;

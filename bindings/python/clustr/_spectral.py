@@ -66,7 +66,7 @@ class Solution(NamedTuple):
 
 
 def _options(regularize: Regularize, solver: str, keep_crumbs: bool) -> SpectralOptions:
-    automatic = regularize == "auto" or regularize is True or regularize is np.True_
+    automatic = regularize if isinstance(regularize, bool | np.bool_) else regularize == "auto"
     added = -1 if automatic else real("regularize", regularize or 0, least=0)
     return SpectralOptions(
         regularization=added,

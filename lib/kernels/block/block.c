@@ -171,10 +171,11 @@ static void sweep_slab(const struct sweep *sweep, struct slab slab)
 
 /* Dense products. */
 
-INLINE void add_lanes(double *sums, vreal vector, int wide)
+INLINE void add_lanes(double *sums, const vreal *strip, int wide)
 {
-    real lanes[LANES];
-    store(lanes, vector);
+    real lanes[2 * LANES];
+    EACH_VECTOR (v, wide)
+        store(lanes + v * LANES, strip[v]);
     for (int lane = 0; lane < wide; lane++)
         sums[lane] += lanes[lane];
 }
@@ -184,17 +185,18 @@ INLINE void gram_tile(struct product product, struct slab slab, double *sums, in
                       int tall, int64_t column, int wide)
 {
     const real *left = (const real *)product.left + first;
-    vreal tile[SUMS_IN_FLIGHT] = {0};
-    vreal total = {0};
-    for (int64_t row = slab.begin; row < slab.end; row++) {
-        vreal right = get((const real *)product.right + row * slab.width + column, 0, wide);
-        if (product.scales)
-            right *= ((const real *)product.scales)[row];
-        total += right;
-        UNROLL
-        for (int i = 0; i < tall; i++)
-            tile[i] = multiply_add(splat(left[row * slab.width + i]), right, tile[i]);
-    }
+    vreal tile[SUMS_IN_FLIGHT][2] = {0};
+    vreal total[2] = {0};
+    for (int64_t row = slab.begin; row < slab.end; row++)
+        EACH_VECTOR (v, wide) {
+            vreal right = get((const real *)product.right + row * slab.width + column, v, wide);
+            if (product.scales)
+                right *= ((const real *)product.scales)[row];
+            total[v] += right;
+            UNROLL
+            for (int i = 0; i < tall; i++)
+                tile[i][v] = multiply_add(splat(left[row * slab.width + i]), right, tile[i][v]);
+        }
     UNROLL
     for (int i = 0; i < tall; i++)
         add_lanes(sums + (first + i) * slab.width + column, tile[i], wide);
@@ -202,16 +204,22 @@ INLINE void gram_tile(struct product product, struct slab slab, double *sums, in
         add_lanes(sums + slab.width * slab.width + column, total, wide);
 }
 
+/* Each value of the left serves two vectors, in as many sums as half the registers hold. */
+INLINE void gram_strip(struct product product, struct slab slab, double *sums, int64_t column,
+                       int wide)
+{
+    const int tall = wide > LANES ? VECTOR_REGISTERS / 4 : SUMS_IN_FLIGHT;
+    for (int64_t first = product.lower ? column - column % tall : 0; first < slab.width;
+         first += tall)
+        gram_tile(product, slab, sums, first, tall, column, wide);
+}
+
 static void gram(const struct product *product, struct slab slab, double *sums)
 {
-    if (slab.width < SUMS_IN_FLIGHT) {
-        EACH_STRIP(4, LANES, gram_tile, *product, slab, sums, 0, 4)
-        return;
-    }
-    for (int64_t first = 0; first < slab.width; first += SUMS_IN_FLIGHT) {
-        const int64_t columns = product->lower ? first + SUMS_IN_FLIGHT : slab.width;
-        EACH_STRIP(columns, LANES, gram_tile, *product, slab, sums, first, SUMS_IN_FLIGHT)
-    }
+    if (slab.width == 4)
+        gram_tile(*product, slab, sums, 0, 4, 0, 4);
+    else
+        EACH_STRIP(slab.width, 2 * LANES, gram_strip, *product, slab, sums)
 }
 
 INLINE void dots_strip(struct product product, struct slab slab, double *sums, int64_t column,
@@ -224,7 +232,7 @@ INLINE void dots_strip(struct product product, struct slab slab, double *sums, i
         sum += get((const real *)product.left + place, 0, wide) * scale *
                get((const real *)product.right + place, 0, wide);
     }
-    add_lanes(sums + column, sum, wide);
+    add_lanes(sums + column, &sum, wide);
 }
 
 static void dots(const struct product *product, struct slab slab, double *sums)
