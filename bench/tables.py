@@ -74,8 +74,9 @@ def summary(results: Results, also_isa: str) -> str:
         for name, rows in results.by_family().items()
         if FAMILIES[name].has_peers
     }
-    small = [row for row in results.rows if row.family.endswith("-small")]
-    groups["All of up to 3,000 rows"] = small
+    # A small command competes with Python's start, which would swell the mean.
+    small = {name for name in FAMILIES if name.endswith("-small")} - {"command-small"}
+    groups["All calls on up to 3,000 rows"] = [row for row in results.rows if row.family in small]
     header = ["against the fastest peer", "inputs", "least", "geometric mean", f"with {also_isa}"]
     lines = [header, *(_summary_line(*each) for each in groups.items() if mean_speedup(each[1]))]
     return _grid([line if also_isa else line[:-1] for line in lines]) if lines[1:] else ""

@@ -66,15 +66,13 @@ static double best_time(void *(*work)(void *), const vector *memory, int threads
         struct share shares[MAX_THREADS];
         const double start = clu_seconds();
         for (int i = 0; i < threads; i++) {
-            shares[i] = (struct share){memory, 0.5F};
-            if (memory)
-                memory += BYTES_A_THREAD / sizeof(vector);
+            const size_t first = (size_t)i * BYTES_A_THREAD / sizeof(vector);
+            shares[i] = (struct share){memory ? memory + first : NULL, 0.5F};
             if (pthread_create(&ids[i], NULL, work, &shares[i]) != 0)
                 abort();
         }
         for (int i = 0; i < threads; i++)
             pthread_join(ids[i], NULL);
-        memory = shares[0].memory;
         const double seconds = clu_seconds() - start;
         best = MIN(best, seconds);
     }

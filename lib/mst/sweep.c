@@ -160,7 +160,7 @@ static clustr_status sweep_for_all_pairs(clustr_context *context, struct sweep *
     sweep->batch_starts[batches] = sweep->n;
     clu_free(context, sweep->edges);
     ALLOCATE(context, sweep->edges, batches * sweep->count);
-    const int64_t values = sweep->n / batches * sweep->n / 2;
+    const int64_t values = (int64_t)sweep->n * sweep->n / 2 / MAX(batches, 1);
     TRY(clu_parallel(context, batches, grain_for(values / 4), read_batches, sweep));
     return join_in_order(context, sweep, batches * sweep->count);
 }
