@@ -71,7 +71,7 @@ static clustr_status grow(clustr_context *context, struct prim *prim, int64_t co
 }
 
 clustr_status clu_span_callback(clustr_context *context, const clustr_distances *callback,
-                       struct forest *forest)
+                                struct forest *forest)
 {
     const int64_t steps = callback->items - 1;
     struct prim prim = {.callback = callback, .grain = 1};
