@@ -60,8 +60,9 @@ static const double FLOAT32_MASS = 1e-12;
 struct solve {
     struct subspace subspace;
     struct multigrid *multigrid;
-    double *energies; /* r' w */
-    double highest;   /* a guess at the top of the spectrum */
+    double *energies;       /* r' w */
+    double *earlier_values; /* before the last step */
+    double highest;         /* a guess at the top of the spectrum */
     int64_t steps, gained_at;
     double least_excess, least_trace, first_excess;
     /* Of all steps. A column that rounding has spoilt starts again, with a far higher value. */
@@ -170,12 +171,16 @@ static bool needs_float64(const struct subspace *subspace)
            allowed_error(subspace, 0) < fmax(FLOAT32_ERROR, FLOAT32_SPREAD * last_value(subspace));
 }
 
-/* A step on x alone carries no errors from earlier steps. Float64 gets the problems on which those
- * can matter, so there one comes before any success. */
-static bool needs_refreshing(const struct subspace *subspace, double excess)
+/* A step on x alone carries no errors from earlier steps. One comes before a success where those
+ * can matter: on the problems that get float64, and if a value has just fallen so far that it may
+ * still have the rounding of the earlier one. */
+static bool needs_refreshing(const struct solve *solve)
 {
-    const bool fresh = subspace->ritz.size == subspace->laplacian.width;
-    return subspace->laplacian.type == CLUSTR_FLOAT64 && !fresh && excess <= 1;
+    const struct subspace *subspace = &solve->subspace;
+    bool doubtful = subspace->laplacian.type == CLUSTR_FLOAT64;
+    for (int64_t j = 0; j < subspace->problem->count; j++)
+        doubtful |= allowed_error(subspace, j) < FLOAT32_TOLERANCE * solve->earlier_values[j];
+    return doubtful && subspace->ritz.size > subspace->laplacian.width;
 }
 
 static clustr_status report_progress(clustr_context *context, struct solve *solve)
@@ -194,6 +199,7 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, bool 
     solve->least_excess = solve->least_trace = INFINITY;
 
     for (;; solve->steps++) {
+        memcpy(solve->earlier_values, subspace->values, (size_t)subspace->active * sizeof(double));
         TRY(clu_subspace_step(context, subspace));
         if (subspace->ritz.broke_down)
             return CLUSTR_OK;
@@ -205,7 +211,7 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, bool 
             return CLUSTR_OK;
         double excess;
         TRY(correct(context, solve, &excess));
-        if (needs_refreshing(subspace, excess)) {
+        if (excess <= 1 && needs_refreshing(solve)) {
             subspace->parts = 1;
             continue;
         }
@@ -297,6 +303,7 @@ static clustr_status run(clustr_context *context, const struct eigenproblem *pro
     const struct laplacian *laplacian = &subspace->laplacian;
     TRY(clu_subspace_create(context, problem, type, subspace));
     ALLOCATE(context, solve->energies, laplacian->width);
+    ALLOCATE(context, solve->earlier_values, laplacian->width);
     TRY(resumes ? start_from(context, pairs, subspace) : start_at_random(context, subspace));
     TRY(iterate(context, solve, stalled));
     TRY(widen(context, laplacian, subspace->x, pairs->vectors));

@@ -206,9 +206,33 @@ static void the_block_solver_resolves_kernels_of_heavy_tailed_points(void **stat
     clustr_context_destroy(context);
 }
 
+/* One step takes their values from 1 to far below the rest. */
+static void the_block_solver_resolves_nearly_separate_cliques(void **state)
+{
+    (void)state;
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    for (int64_t test = 0; test < 12; test++) {
+        const int64_t cliques = 2 + 3 * (test % 4);
+        const double weak = (const double[]){1e-8, 1e-6, 1e-4}[test % 3];
+        struct sample sample = {0};
+        for (int64_t u = 0; u < 150; u++)
+            for (int64_t v = 0; v < u; v++)
+                add_edge(&sample, v, u, weak + ((u - v) % cliques == 0));
+        double *expected = dense_eigenvalues(sample, 0);
+        const struct result result =
+            cluster(context, sample, 16, OPTIONS(.solver = CLUSTR_SOLVER_BLOCK));
+        assert_eigenvalues(result.values, expected, 16);
+        free_result(result);
+        free(expected);
+        free(sample.edges);
+    }
+    clustr_context_destroy(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_block_solver_resolves_nearly_separate_cliques),
         cmocka_unit_test(the_block_solver_resolves_kernels_of_heavy_tailed_points),
         cmocka_unit_test(repeated_eigenvalues_are_all_found),
         cmocka_unit_test(trees_and_barbells),
