@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 from .. import inputs
-from ..model import Case, Contender, Data, Family, Job, Maker, Source
+from ..model import Case, Contender, Data, Family, Job, Maker, Source, at_most
 
 # Slower peers may find lower cuts, so they get longer here than in other families.
 PATIENCE = 2
@@ -120,16 +120,17 @@ def ncut(data: Data, labels: Any, k: int) -> float:
 
 
 def any_cut(score: float, best: float) -> bool:
-    """Any k clusters are an answer; the table shows how good."""
+    """For contenders that minimise different things, any k clusters are an answer."""
     return True
 
 
-def case(name: str, make: Maker, k: int, favourite: str, by_metis: bool = True) -> Case:
+def case(name: str, make: Maker, k: int, favourite: str, plain: bool = True) -> Case:
+    """On a plain graph, ours must cut as low as the favourite, and METIS is shown beside it."""
     names = sorted(PEERS, key=lambda name: name != favourite)
     peers: dict[str, Contender] = {name: partial(PEERS[name], k=k) for name in names}
-    yardsticks: dict[str, Contender] = {"METIS": partial(metis, k=k)} if by_metis else {}
-    score = partial(ncut, k=k)
-    return Case(f"{name}, k={k}", make, partial(ours, k=k), peers, score, any_cut, yardsticks)
+    yardsticks: dict[str, Contender] = {"METIS": partial(metis, k=k)} if plain else {}
+    score, accept = partial(ncut, k=k), at_most(0.001) if plain else any_cut
+    return Case(f"{name}, k={k}", make, partial(ours, k=k), peers, score, accept, yardsticks)
 
 
 def real(name: str, k: int, favourite: str) -> Case:
@@ -158,7 +159,7 @@ def gaussian_kernel(points: Maker, dtype: DTypeLike, order: Literal["C", "F"]) -
     return make
 
 
-form = partial(case, by_metis=False)
+form = partial(case, plain=False)
 
 GRAPHS = [
     real("powergrid", 2, "arpack"),

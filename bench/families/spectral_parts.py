@@ -1,4 +1,4 @@
-"""The steps of spectral clustering that are calls of their own. Each job returns one figure."""
+"""The steps of spectral clustering that are calls of their own."""
 
 from functools import partial
 from typing import Any
@@ -16,12 +16,7 @@ CLUSTERS = 10
 def our_graph(data: Data, threads: int) -> Job:
     import clustr
 
-    return lambda: clustr.neighbor_graph(data["X"], NEIGHBOURS, threads=threads).nnz
-
-
-def kneighbors_graph(data: Data, threads: int) -> Job:
-    job = graph_of(data, threads)
-    return lambda: job().nnz
+    return lambda: clustr.neighbor_graph(data["X"], NEIGHBOURS, threads=threads)
 
 
 def kd_tree(data: Data, threads: int) -> Job:
@@ -33,7 +28,7 @@ def kd_tree(data: Data, threads: int) -> Job:
         directed = sparse.csr_array(
             (distances[:, 1:].ravel(), nearest[:, 1:].ravel(), offsets), (len(X), len(X))
         )
-        return directed.maximum(directed.T).nnz
+        return directed.maximum(directed.T)
 
     return job
 
@@ -88,11 +83,17 @@ def case(name: str, make: Maker, ours: Contender, **peers: Contender) -> Case:
     return Case(name, make, ours, peers, lambda _, figure: float(figure), equal_within(1e-3))
 
 
+def checksum(data: Data, graph: Any) -> float:
+    """Of the pairs that are joined, whatever their weights."""
+    rows, columns = graph.nonzero()
+    return float(rows.astype(float) @ columns.astype(float))
+
+
 def neighbours(n: int, d: int) -> Case:
+    peers: dict[str, Contender] = {"cKDTree": kd_tree} if d <= 16 else {}
+    peers["kneighbors_graph"] = graph_of
     name, make = f"neighbour graph, {inputs.shape(n, d)}", mixture(n, d, CLUSTERS)
-    if d > 16:
-        return case(name, make, our_graph, kneighbors_graph=kneighbors_graph)
-    return case(name, make, our_graph, cKDTree=kd_tree, kneighbors_graph=kneighbors_graph)
+    return Case(name, make, our_graph, peers, checksum, equal_within(1e-12))
 
 
 def embedding(name: str, k: int, mesh: bool) -> Case:

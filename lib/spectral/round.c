@@ -163,12 +163,12 @@ static clustr_status split_group(clustr_context *context, const struct job *job,
     if (job->tau > 0)
         TRY(clu_parallel(context, group->graph.n, grain_for(4 + group->clusters), normalise_rows,
                          group));
-    return run_kmeans(
-        context, job, group,
-        CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,
-                    .weights = job->tau > 0 ? group->graph.volumes : NULL,
-                    .starts = MIN(group->clusters - 1, affordable_starts(group, SPARE_WORK))),
-        partition);
+    const bool on_arc = job->tau > 0 && group->clusters == 2; /* where all starts end alike */
+    return run_kmeans(context, job, group,
+                      CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,
+                                  .weights = job->tau > 0 ? group->graph.volumes : NULL,
+                                  .starts = on_arc ? 1 : affordable_starts(group, SPARE_WORK)),
+                      partition);
 }
 
 /* Gives the vertices of a group its clusters, from number `first`. */
