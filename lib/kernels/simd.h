@@ -574,17 +574,4 @@ INLINE real least_lane(vreal vector)
     return vector[0];
 }
 
-INLINE real greatest_lane(vreal vector)
-{
-    return -least_lane(-vector);
-}
-
-INLINE real sum_of_lanes(vreal vector)
-{
-    UNROLL
-    for (int distance = LANES / 2; distance > 0; distance /= 2)
-        vector += swap_lanes(vector, distance);
-    return vector[0];
-}
-
 #endif
