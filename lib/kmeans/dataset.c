@@ -32,6 +32,7 @@ static clustr_status import_weights(clustr_context *context, const double *weigh
                            weights[row], data->reader.view.first + row);
         seen[2] = MAX(seen[2], weights[row]);
         seen[3] = weights[row] > 0 ? MAX(seen[3], -weights[row]) : seen[3];
+        TRY(heartbeat_at(context, row));
     }
     TRY(clu_all_reduce_doubles(context, seen, COUNT_OF(seen), CLUSTR_REDUCE_MAX));
     data->weighted = seen[0] != 0;

@@ -18,12 +18,14 @@ static void measure_block(void *argument, struct span span)
 
 /* Lists this rank's `wanted` farthest rows or fewer, farthest first, by their global numbers.
  * `farthest` has room for four times as many. */
-static int64_t select_farthest(const struct dataset *data, const double *distances, int64_t wanted,
-                               struct keyed *farthest)
+static clustr_status select_farthest(clustr_context *context, const struct dataset *data,
+                                     const double *distances, int64_t wanted,
+                                     struct keyed *farthest, int64_t *found)
 {
     int64_t count = 0;
     double bar = 0;
     for (int64_t row = 0; row < data->n; row++) {
+        TRY(heartbeat_at(context, row));
         if (distances[row] <= bar || weight_of(&data->reader.source, row) == 0)
             continue;
         farthest[count++] =
@@ -35,7 +37,8 @@ static int64_t select_farthest(const struct dataset *data, const double *distanc
         }
     }
     clu_sort(farthest, farthest + 2 * wanted, count);
-    return MIN(count, wanted);
+    *found = MIN(count, wanted);
+    return CLUSTR_OK;
 }
 
 static clustr_status find_farthest(clustr_context *context, const struct lloyd *lloyd,
@@ -47,7 +50,8 @@ static clustr_status find_farthest(clustr_context *context, const struct lloyd *
     TRY(clu_for_each_block(context, data, read_time(data), measure_block, &measuring));
     struct keyed *own;
     ALLOCATE(context, own, 4 * lloyd->sums.empty);
-    const int64_t own_count = select_farthest(data, measuring.distances, lloyd->sums.empty, own);
+    int64_t own_count;
+    TRY(select_farthest(context, data, measuring.distances, lloyd->sums.empty, own, &own_count));
 
     struct parcels all;
     struct keyed *spare;

@@ -79,8 +79,10 @@ static clustr_status draw_telling(clustr_context *context, const struct reader *
 {
     int64_t own = 0;
     int64_t *starts;
-    for (int64_t row = 0; row < reader->view.n; row++)
+    for (int64_t row = 0; row < reader->view.n; row++) {
         own += is_telling(reader, row, common);
+        TRY(heartbeat_at(context, row));
+    }
     TRY(clu_number(context, own, &starts));
     const int64_t total = starts[clu_ranks(context)];
     if (total == 0)
@@ -89,8 +91,10 @@ static clustr_status draw_telling(clustr_context *context, const struct reader *
     int32_t row = -1;
     for (int64_t i = 0, passed = 0; i < sample->count; i++) {
         const int64_t place = place_of(sample, i, total) - starts[clu_rank(context)];
-        while (place < own && passed <= place)
+        while (place < own && passed <= place) {
             passed += is_telling(reader, ++row, common);
+            TRY(heartbeat_at(context, row));
+        }
         rows[i] = place >= 0 && place < own ? row : -1;
     }
     return fetch(context, reader, rows, sample);

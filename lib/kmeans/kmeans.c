@@ -11,7 +11,6 @@
 enum {
     DEFAULT_MAX_STEPS = 300
 };
-static const double DEFAULT_TOLERANCE = 1e-4;
 
 static clustr_status check_k(clustr_context *context, int64_t k, int64_t n)
 {

@@ -11,6 +11,14 @@ static const double GAIN_PER_PRODUCT = 2e-8;
 static const double MOST_GAIN = 6e-4;
 /* Where noise is nearly all of the inertia, this share of what the clusters explain is enough. */
 static const double EXPLAINED_GAIN = 1e-2;
+/* Small gains may also be the start of a slope, as when two groups first draw apart. So the moves
+ * must be within DEFAULT_TOLERANCE too, unless the gains are falling and under this part of k / n:
+ * the share of the inertia that k means take away from any sample of n rows, by chance alone. */
+static const double CHANCE_GAIN = 0.25;
+enum {
+    /* With fewer, steps are cheap, and such a slope is too often all that there is to find. */
+    MANY_CENTERS = 128
+};
 /* Below this share of the sketches' squares, too few digits of a difference from them are left. */
 static const double CANCELLED = 1e-4;
 
@@ -119,27 +127,40 @@ static clustr_status measure_spread(clustr_context *context, struct lloyd *lloyd
         lloyd->squares -
         weight * canonical_scaled_square(mean, data->reader.zeros, data->d, data->frame.scale);
     /* If most of the digits cancelled, the labels must settle instead. */
-    if (lloyd->tolerance > 0 && lloyd->variation > CANCELLED * lloyd->squares)
-        lloyd->threshold = lloyd->tolerance * lloyd->variation / weight / (double)data->d;
+    const double tolerance = lloyd->tolerance > 0 ? lloyd->tolerance : DEFAULT_TOLERANCE;
+    if (lloyd->variation > CANCELLED * lloyd->squares)
+        lloyd->threshold = tolerance * lloyd->variation / weight / (double)data->d;
     return CLUSTR_OK;
 }
 
-/* Whether the last two steps gained too little to go on. */
-static clustr_status has_stalled(clustr_context *context, struct lloyd *lloyd, bool *stalled)
+static bool gains_too_little(const struct lloyd *lloyd, double inertia)
 {
     const struct momentum *momentum = &lloyd->momentum;
     const double gain = (momentum->change + momentum->earlier_change) / 2;
-    const double share =
-        fmin(LEAST_GAIN + GAIN_PER_PRODUCT * (double)(lloyd->k * lloyd->data->d), MOST_GAIN);
-    double inertia = lloyd->squares - momentum->explained;
-    if (!(inertia > CANCELLED * lloyd->squares) && isfinite(gain)) {
-        struct costs costs = {.scale = lloyd->data->frame.scale, .inertia = lloyd->inertia};
-        if (lloyd->inertia == 0)
-            TRY(clu_lloyd_costs(context, lloyd, &costs));
-        inertia = lloyd->inertia = costs.inertia;
-    }
+    const double price = GAIN_PER_PRODUCT * (double)(lloyd->k * lloyd->data->d);
+    const double chance = CHANCE_GAIN * (double)lloyd->k / (double)lloyd->data->reader.view.total;
     const double explained = lloyd->variation - inertia; /* negative if outliers were pulled in */
-    *stalled = gain < share * inertia && (explained < 0 || gain < EXPLAINED_GAIN * explained);
+    if (!(gain < fmin(LEAST_GAIN + price, MOST_GAIN) * inertia) ||
+        (explained >= 0 && gain >= EXPLAINED_GAIN * explained))
+        return false;
+    return lloyd->slow || lloyd->threshold < 0 ||
+           (lloyd->k >= MANY_CENTERS && gain < fmin(price, chance) * inertia &&
+            momentum->change < momentum->earlier_change);
+}
+
+/* Where the inertia cannot be told from the means, it is measured: only when its last value, which
+ * may be far too high by now, says to stop. */
+static clustr_status has_stalled(clustr_context *context, struct lloyd *lloyd, bool *stalled)
+{
+    const double inertia = lloyd->squares - lloyd->momentum.explained;
+    const bool known = inertia > CANCELLED * lloyd->squares;
+    *stalled = gains_too_little(lloyd, known ? inertia : lloyd->inertia);
+    if (*stalled && !known) {
+        struct costs costs = {.scale = lloyd->data->frame.scale};
+        TRY(clu_lloyd_costs(context, lloyd, &costs));
+        lloyd->inertia = costs.inertia;
+        *stalled = gains_too_little(lloyd, lloyd->inertia);
+    }
     return CLUSTR_OK;
 }
 
@@ -154,11 +175,12 @@ static clustr_status take_means(clustr_context *context, struct lloyd *lloyd)
 }
 
 /* Only a step to the means themselves can be the last. An empty cluster is a reason to go on, as
- * long as filling it changes anything. `slow` tells of the step before, and then of this one. */
-static clustr_status step(clustr_context *context, struct lloyd *lloyd, bool *slow)
+ * long as filling it changes anything. */
+static clustr_status step(clustr_context *context, struct lloyd *lloyd)
 {
     struct sums *sums = &lloyd->sums;
-    bool overshoot = !lloyd->plain && !*slow && sums->empty == 0 && sums->changed > 0 &&
+    const bool ending = lloyd->tolerance > 0 && lloyd->slow;
+    bool overshoot = !lloyd->plain && !ending && sums->empty == 0 && sums->changed > 0 &&
                      lloyd->steps + 1 < lloyd->max_steps;
     bool stalled = false;
     TRY(take_means(context, lloyd));
@@ -173,20 +195,21 @@ static clustr_status step(clustr_context *context, struct lloyd *lloyd, bool *sl
                             overshoot ? lloyd->momentum.targets : sums->means, sums->weights,
                             &shift));
     TRY(assign(context, lloyd));
-    *slow = stalled || shift.squares <= lloyd->threshold;
+    lloyd->slow = shift.squares <= lloyd->threshold;
     if (!overshoot && (!shift.any || (sums->empty == 0 && sums->changed == 0)))
         lloyd->stop = CLUSTR_STOP_SETTLED;
-    else if (!overshoot && sums->empty == 0 && *slow)
+    else if (!overshoot && sums->empty == 0 && (lloyd->tolerance > 0 ? lloyd->slow : stalled))
         lloyd->stop = CLUSTR_STOP_TOLERANCE;
     return CLUSTR_OK;
 }
 
 clustr_status clu_lloyd_run(clustr_context *context, struct lloyd *lloyd)
 {
-    bool slow = false;
+    lloyd->slow = false;
+    lloyd->inertia = INFINITY;
     lloyd->stop = CLUSTR_STOP_MAX_STEPS;
     while (lloyd->steps < lloyd->max_steps && lloyd->stop == CLUSTR_STOP_MAX_STEPS)
-        TRY(step(context, lloyd, &slow));
+        TRY(step(context, lloyd));
     return CLUSTR_OK;
 }
 
@@ -195,7 +218,6 @@ clustr_status clu_lloyd_jump(clustr_context *context, struct lloyd *lloyd, const
     struct shift shift;
     TRY(clu_assignment_move(context, &lloyd->assignment, centers, NULL, &shift));
     lloyd->assignment.effort = 1;
-    lloyd->inertia = 0;
     clu_momentum_reset(&lloyd->momentum);
     return assign(context, lloyd);
 }

@@ -7,6 +7,8 @@
 
 #include <clustr/kmeans.h>
 
+#define DEFAULT_TOLERANCE 1e-4
+
 /* Between these calls, each row has its nearest centre, and the sums are counted. */
 struct lloyd {
     const struct dataset *data;
@@ -20,7 +22,8 @@ struct lloyd {
     double threshold; /* of the tolerance */
     double squares;   /* the rows' weighted squares about the origin */
     double variation; /* and about their mean */
-    double inertia;   /* as last measured, or 0 */
+    double inertia;   /* as last measured in this run, or infinite */
+    bool slow;        /* the last step was within the threshold */
     int64_t max_steps;
     int64_t steps, stop;
 };

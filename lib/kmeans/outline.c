@@ -50,9 +50,10 @@ static void take_samples(const struct fitting *fitting, const struct panel *cent
     for (int64_t i = 0; i < fitting->sample_count; i++) {
         const int64_t slot = i * centers->slots / fitting->sample_count;
         const union word *pairs = sketches_from(centers->sketches, slot).words + FIRST_PAIR_WORD;
-        for (int64_t j = 0; j < d; j++)
-            fitting->samples[i * fitting->stride + j] =
-                (float)pairs[j / 2].pair[j % 2] / SKETCH_STEPS;
+        for (int64_t j = 0; j < d; j++) {
+            const float whole = pairs[j / 2].pair[j % 2];
+            fitting->samples[i * fitting->stride + j] = whole / SKETCH_STEPS;
+        }
     }
 }
 

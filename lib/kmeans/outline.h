@@ -18,7 +18,7 @@ struct outlines {
 
 /* Takes the axes from the centres. The result is in scratch, or NULL where it would not pay. */
 clustr_status clu_outlines_create(clustr_context *context, const struct dataset *data,
-                                  const struct panel *centers, struct outlines **outlines);
+                                  const struct panel *centers, struct outlines **result);
 
 /* Call when the centres have changed. */
 clustr_status clu_outlines_follow(clustr_context *context, struct outlines *outlines,

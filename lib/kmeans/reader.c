@@ -63,9 +63,11 @@ static clustr_status find_lengths(clustr_context *context, struct reader *reader
     ALLOCATE_ZEROS(context, measuring.suspect, context->workers);
     TRY(clu_parallel(context, view->n, grain_for(4 + view->d / 8), measure_rows, &measuring));
     TRY(clu_reader_check_if(context, reader, measuring.suspect));
-    for (int64_t row = 0; row < view->n; row++)
+    for (int64_t row = 0; row < view->n; row++) {
         if (measuring.lengths[row] == 0)
             return refuse_zero_row(context, reader->name, view->first + row);
+        TRY(heartbeat_at(context, row));
+    }
     reader->source.lengths = measuring.lengths;
     return CLUSTR_OK;
 }

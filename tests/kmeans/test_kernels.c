@@ -141,7 +141,7 @@ static void check_bounds_after_forcing(struct bench *bench)
     assert_ok(bench->context, clu_sums_create(bench->context, data, k, &sums));
     assert_ok(bench->context, clu_assignment_update(bench->context, &assignment, &sums));
     for (int32_t row = 0; row < data->n; row += 3)
-        clu_assignment_force(&assignment, &sums, row, row % k);
+        clu_assignment_force(&assignment, &sums, row, (int32_t)(row % k));
     check_bounds(bench, &assignment);
     free(centers);
 }

@@ -203,6 +203,47 @@ static void momentum_ends_on_the_means(void **state)
     }
 }
 
+/* Most starts cut across the two groups at first, and then gain very little for several steps. */
+static void faint_groups_are_found(void **state)
+{
+    (void)state;
+    enum {
+        N = 40000,
+        D = 24
+    };
+    double *points = NEW(double, N *D);
+    for (int64_t i = 0; i < N * D; i++)
+        points[i] = random_unit(1, (uint64_t)i) + random_unit(2, (uint64_t)i) +
+                    random_unit(3, (uint64_t)i) + (i % (2 * D) == 0 ? 0.35 : 0);
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        const struct fit fit = fit_points(NULL, matrix_of(points, N, D), 2, OPTIONS(.seed = seed));
+        assert_true(fabs(fit.centers[0] - fit.centers[D]) > 0.7);
+        free_fit(fit);
+    }
+    free(points);
+}
+
+static void an_outlier_does_not_end_the_steps_early(void **state)
+{
+    (void)state;
+    enum {
+        N = 3000,
+        K = 10
+    };
+    double *points = uniform_points(1, N, 2);
+    points[0] = 1e4;
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        const struct fit fit =
+            fit_points(NULL, matrix_of(points, N, 2), K,
+                       OPTIONS(.seed = seed, .seeding = CLUSTR_SEEDING_RANDOM, .skip_search = 1));
+        const clustr_kmeans_report next =
+            report_of(points, N, 2, K, OPTIONS(.initial_centers = fit.centers, .max_steps = 1));
+        assert_close(next.inertia, fit.report.inertia, 2e-4);
+        free_fit(fit);
+    }
+    free(points);
+}
+
 /* Missing rows hold one huge value, in all their columns or in the first alone. */
 static void fill_values_hide_no_clusters(void **state)
 {
@@ -305,6 +346,8 @@ int main(void)
         cmocka_unit_test(more_work_never_does_worse),
         cmocka_unit_test(momentum_passes_plain_steps),
         cmocka_unit_test(momentum_ends_on_the_means),
+        cmocka_unit_test(faint_groups_are_found),
+        cmocka_unit_test(an_outlier_does_not_end_the_steps_early),
         cmocka_unit_test(fill_values_hide_no_clusters),
         cmocka_unit_test(weightless_rows_leave_the_tolerance_alone),
         cmocka_unit_test(scale_changes_nothing_else),

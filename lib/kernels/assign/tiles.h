@@ -164,7 +164,9 @@ INLINE void multiply_long(int count, const struct tile *tile, int first, const s
     const int32_t *centers = strip_word(panel, slot, 0);
     const int64_t apart = strip_word(panel, slot + LANES, 0) - centers;
     vint sums[LONG_SINGLES][TILE_VECTORS] = {0};
+    /* pack() has set the offsets, since the rows are as long as the centres. */
     for (int i = 0; i < LONG_SINGLES; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult) */
         rows[i] = tile->base + tile->offsets[first + i];
     int64_t word = FIRST_PAIR_WORD;
     do {
