@@ -72,7 +72,7 @@ static bool is_scale(const struct survey *table, int64_t row)
     return table->numeric_columns >= 3;
 }
 
-bool may_be_heading(const struct survey *table, int64_t data)
+static bool may_be_heading(const struct survey *table, int64_t data)
 {
     const int64_t below = table->sample.count - data - 1;
     if (below < 1)
@@ -94,6 +94,16 @@ bool may_be_heading(const struct survey *table, int64_t data)
     return only_typical &&
            (many || are_years(series) || (only_whole && (telling || series.first == 0)) ||
             (series.count > 3 && series_in(table, data + 1).count == 0));
+}
+
+enum doubt doubt_about_row(const struct survey *table, int64_t data)
+{
+    if (data == table->sample.count)
+        return NO_DOUBT;
+    const struct series series = series_in(table, data);
+    const bool as_pandas = series.count > 0 && series.count == table->numeric_columns &&
+                           series.last == series.count - 1;
+    return may_be_heading(table, data) ? REAL_DOUBT : as_pandas ? SLIGHT_DOUBT : NO_DOUBT;
 }
 
 /* Decimals have no sign, and either a fixed length or no zero at the end. What speaks for them is

@@ -9,7 +9,7 @@
 bool is_typical_heading(const struct survey *table, int64_t row);
 
 /* Whether the first row of data rises as a header does, and the rows below it look otherwise. */
-bool may_be_heading(const struct survey *table, int64_t data);
+enum doubt doubt_about_row(const struct survey *table, int64_t data);
 
 /* For a table without a header, whose rows may be like "1,5". Fails if anything speaks for decimal
  * commas, and otherwise returns whether they are possible. */

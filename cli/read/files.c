@@ -136,19 +136,24 @@ static bool starts_with_lone_pair(const struct input *input)
     return true;
 }
 
-/* Edges between blanks seldom have a header, so there a note is enough. */
+/* Edges between blanks seldom have a header. */
 static void question_first_row(const struct layout *layout, const struct reading *reading,
                                struct input *input)
 {
-    const bool edges = input->shape.form == EDGES;
-    if (reading->header || input->shape.has_header ||
-        !(edges ? starts_with_lone_pair(input) : layout->starts_with_labels))
+    enum doubt doubt = layout->first_row;
+    if (input->shape.form == EDGES)
+        doubt = !starts_with_lone_pair(input) ? NO_DOUBT
+                : layout->separator == BLANKS ? SLIGHT_DOUBT
+                                              : REAL_DOUBT;
+    if (reading->header || input->shape.has_header || doubt == NO_DOUBT)
         return;
-    if (!edges || layout->separator != BLANKS)
+    if (doubt == REAL_DOUBT)
         fail("%s: line %" PRId64 " could be column names or data; say --header yes or --header no",
              input->name, layout->first_line);
-    strings_add(&input->notes, span_of("the first edge's names never come again; if they head the "
-                                       "columns, say --header yes"));
+    strings_add_format(&input->notes,
+                       "line %" PRId64
+                       " was read as data; if it names the columns, say --header yes",
+                       layout->first_line);
 }
 
 /* Beside measurements, a first column that counts the rows would outweigh them. Beside integers,

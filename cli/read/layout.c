@@ -13,6 +13,14 @@ static int64_t filled_cells(const struct survey *table, int64_t row)
     return count;
 }
 
+static int64_t columns_in_use(const struct survey *table)
+{
+    int64_t count = 0;
+    for (int64_t column = 0; column < table->layout.width; column++)
+        count += table->layout.columns[column].content != NOTHING;
+    return count;
+}
+
 static bool names_an_index(struct span cell)
 {
     return is_one_of(cell, "|Unnamed: 0|...1|index|id|name|#|row|rowname|rownames|row.names");
@@ -33,18 +41,15 @@ static bool names_edges(const struct survey *table, int64_t row)
 static bool heads_an_index(const struct survey *table, int64_t row)
 {
     const struct column *first = &table->layout.columns[0];
-    return table->layout.width > 1 && names_an_index(cell_at(&table->sample, row, 0)) &&
-           first->content != NOTHING && filled_cells(table, row) >= table->layout.width - 1 &&
+    return columns_in_use(table) > 1 && names_an_index(cell_at(&table->sample, row, 0)) &&
+           first->content != NOTHING && filled_cells(table, row) >= columns_in_use(table) - 1 &&
            (first->content != NUMBERS || first->rising ||
             (first->whole && is_typical_heading(table, row)));
 }
 
 static bool is_full(const struct survey *table, int64_t row)
 {
-    int64_t in_use = 0;
-    for (int64_t column = 0; column < table->layout.width; column++)
-        in_use += table->layout.columns[column].content != NOTHING;
-    return 2 * filled_cells(table, row) > in_use;
+    return 2 * filled_cells(table, row) > columns_in_use(table);
 }
 
 /* Whether the numeric columns have something in a row, and it is all numbers or markers like NA. */
@@ -113,7 +118,7 @@ static bool can_be_header(const struct survey *table, int64_t row, int64_t data)
     const bool lacks_last = row_at(&table->sample, row)->width == layout->width - 1 &&
                             layout->columns[layout->width - 1].content == NOTHING;
     /* A lone heading beside row numbers fills only half of its row. */
-    const bool over_one = layout->width == 2 && !table->graph &&
+    const bool over_one = columns_in_use(table) == 2 && !table->graph &&
                           layout->columns[0].content == NUMBERS && layout->columns[0].whole;
     if (is_short_header(table, row, data))
         return is_full(table, row) || over_one;
@@ -228,7 +233,7 @@ struct layout find_layout(struct source *source, const struct reading *reading, 
     if (header != NO_ROW)
         take_header(&table, header);
     else
-        layout->starts_with_labels = may_be_heading(&table, data);
+        layout->first_row = doubt_about_row(&table, data);
     layout->first_line = data < table.sample.count ? row_at(&table.sample, data)->line : 0;
     const bool header_only = !graph && !table.has_numbers && table.sample.count == 1;
     if (data < table.sample.count && !header_only)

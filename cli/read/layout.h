@@ -27,18 +27,24 @@ struct column {
     bool negative, round;     /* one of them is below 0; ends in 0 */
 };
 
+enum doubt {
+    NO_DOUBT,
+    SLIGHT_DOUBT, /* worth a note */
+    REAL_DOUBT    /* only the user can tell */
+};
+
 struct layout {
     const char *name; /* of the file */
     char separator;
     struct notation notation;
     int64_t width; /* 0 if there are no rows */
     struct column *columns;
-    struct strings header;   /* empty, or a name for each column */
-    int64_t titles;          /* rows that were passed over */
-    int64_t first_line;      /* of the data */
-    bool starts_with_labels; /* its first row of data may instead be a header of numbers */
-    bool may_be_one_column;  /* of decimal commas, though it is more likely two */
-    bool triangular;         /* its rows grow or shrink like those of half a matrix */
+    struct strings header;  /* empty, or a name for each column */
+    int64_t titles;         /* rows that were passed over */
+    int64_t first_line;     /* of the data */
+    enum doubt first_row;   /* whether that is instead a header of numbers */
+    bool may_be_one_column; /* of decimal commas, though it is more likely two */
+    bool triangular;        /* its rows grow or shrink like those of half a matrix */
 };
 
 /* Consumes everything before the first row of data. `graph` says that it is known to list edges. */

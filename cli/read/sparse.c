@@ -83,6 +83,15 @@ static void read_sizes(struct records *records, bool as_points, struct market *m
         market->entries = market->symmetric ? rows * (rows + 1) / 2 : rows * market->columns;
 }
 
+/* Most files run down the columns. Their transpose is the same graph, and is in order already. */
+static bool runs_down_columns(const clustr_edge *entry, int64_t count)
+{
+    for (int64_t i = 1; i < count; i++)
+        if (entry[i].v < entry[i - 1].v)
+            return false;
+    return true;
+}
+
 /* A counting sort by row. The library adds up repeats and mirrors what is stored on one side. */
 static void sort_into_rows(const struct buffer *entries, const struct market *market,
                            struct input *input)
@@ -98,8 +107,9 @@ static void sort_into_rows(const struct buffer *entries, const struct market *ma
     int64_t *ends = memset(buffer_extend(&input->offsets, bytes), 0, bytes);
     int64_t *neighbors = buffer_extend(&input->neighbors, (size_t)count * sizeof *neighbors);
     double *values = buffer_extend(&input->values, (size_t)count * sizeof *values);
+    const bool transpose = runs_down_columns(entry, count);
     for (int64_t i = 0; i < count; i++) {
-        if (market->symmetric && entry[i].u < entry[i].v)
+        if ((market->symmetric && entry[i].u < entry[i].v) != transpose)
             entry[i] = (clustr_edge){entry[i].v, entry[i].u, entry[i].weight};
         ends[entry[i].u]++;
     }

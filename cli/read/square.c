@@ -9,6 +9,7 @@ enum half {
 };
 
 struct square {
+    const char *name; /* of the file */
     struct notation notation;
     bool named;            /* each row starts with its name */
     struct strings header; /* its last cells name the columns */
@@ -193,6 +194,24 @@ static void name_item_without_row(const struct square *square, struct input *inp
     input->names = names;
 }
 
+/* In a grid without a diagonal, rising integers along the triangle's outer side may be names. */
+static void question_outer_side(const struct sample *sample, int64_t first,
+                                const struct square *square)
+{
+    const bool lower = square->half == LOWER;
+    const int64_t count = lower ? sample->count - first : row_at(sample, first)->count;
+    int64_t previous = -1;
+    for (int64_t i = 0, value = 0; i < count; i++, previous = value)
+        if (!parse_natural(cell_at(sample, first + lower * i, !lower * i), &value) ||
+            value <= previous)
+            return;
+    if (count > 2 && first + 1 < sample->count &&
+        row_at(sample, first)->width == row_at(sample, first + 1)->width)
+        fail("%s: the first %s could be names or distances; say --header %s", square->name,
+             lower ? "column" : "row",
+             lower ? "no, or put the names in a header as well" : "yes or --header no");
+}
+
 static void read_triangle(struct source *source, char separator, struct square *square,
                           struct input *input)
 {
@@ -244,8 +263,8 @@ static void use_header(const struct square *square, struct input *input)
 void read_square(struct source *source, const struct reading *reading, struct input *input)
 {
     struct sample sample = take_sample(source, reading);
-    struct square square = {
-        .notation = sample.notation, .zero_diagonal = true, .similarities = true};
+    struct square square = {source->name, sample.notation, .zero_diagonal = true,
+                            .similarities = true};
     const int64_t first = read_heading(&sample, reading->header == HEADER_YES, &square);
     if (first < sample.count) {
         square.first_length = length_of(&sample, first, square.named);
@@ -257,6 +276,9 @@ void read_square(struct source *source, const struct reading *reading, struct in
             fail("%s: a matrix of affinities must be square", input->name);
         else
             read_triangle(source, sample.separator, &square, input);
+        if (square.half != BOTH && !square.zero_diagonal && !square.named && !reading->header &&
+            square.header.text.size == 0)
+            question_outer_side(&sample, first, &square);
         input->shape.form = (enum form)reading->form;
         use_header(&square, input);
     }

@@ -114,6 +114,8 @@ def test_distances_in_many_forms(clustr, write, text, names):
         (",a,b,c\nb,0,5,1\na,5,0,2\nc,1,2,0\n", "one order"),
         ("1\n.1 1\n.2 .3 1\n", "similarities"),
         ("b 5\nc 1 2\n", "first item"),
+        ("7,8,9\n,5,1\n,,2\n,,\n", "first row could be names"),
+        ("7,,,\n8,5,,\n9,1,2,\n", "first column could be names"),
         ("a 5 1\nb 2\n", "last item"),
         ("1 .1 .2\n1 .3\n1\n", "similarities"),
         ("0 5 1 4\n0 2 4\n", "too few"),

@@ -143,6 +143,8 @@ def test_what_cannot_be_read_is_named(clustr, write, text, words):
         ("".join(f"{i} {i}.5\n" for i in range(8)), "--names 1", np.arange(8) + 0.5),
         ("".join(f"{i} .5\n" for i in range(8)), "--columns 1-2", [[i, 0.5] for i in range(8)]),
         ("".join(f"{i} 7\n" for i in range(2, 9)), "", [[i, 7] for i in range(2, 9)]),
+        (",x,\n26,1.5,\n7,3,\n", "", [1.5, 3]),
+        (",0,\na,8,\nb,3,\n", "", [8, 3]),
         ("1|2\n3|5\n", "--separator bar", [[1, 2], [3, 5]]),
         ("1,234\t2\n3,456\t4\n", "--decimal comma", [[1.234, 2], [3.456, 4]]),
         ("1,234\t2\n3,456,000.5\t4\n", "--decimal point", [[1234, 2], [3456000.5, 4]]),
@@ -171,7 +173,8 @@ def test_the_summary_says_what_was_left_out(clustr, write):
     ]
 
 
-def test_a_few_pairs_that_could_be_decimals_are_pointed_out(clustr, write):
+def test_unlikely_readings_are_pointed_out(clustr, write):
+    assert "--header" in clustr("linkage", write("t.csv", "0\n8\n16\n"))["notes"][0]
     assert "--separator" in clustr("linkage", write("t.csv", "1,5\n2,25\n"))["notes"][0]
     assert clustr("linkage", write("t.csv", "1,5\n2,20\n"))["notes"] == []
 
