@@ -1,6 +1,6 @@
 /* Lloyd's steps creep, each much like the last. So where the caller has not asked for them one by
  * one, a centre overshoots its mean by as much as that mean has just moved (Nesterov's momentum).
- * It takes about half the steps, and rolls through the shallow minima in which plain steps end. */
+ * It takes fewer steps, and rolls through the shallow minima in which plain ones end. */
 #ifndef KMEANS_MOMENTUM_H
 #define KMEANS_MOMENTUM_H
 

@@ -51,8 +51,8 @@ static void take_samples(const struct fitting *fitting, const struct panel *cent
         const int64_t slot = i * centers->slots / fitting->sample_count;
         const union word *pairs = sketches_from(centers->sketches, slot).words + FIRST_PAIR_WORD;
         for (int64_t j = 0; j < d; j++) {
-            const float whole = pairs[j / 2].pair[j % 2];
-            fitting->samples[i * fitting->stride + j] = whole / SKETCH_STEPS;
+            const int16_t whole = pairs[j / 2].pair[j % 2];
+            fitting->samples[i * fitting->stride + j] = (float)whole / SKETCH_STEPS;
         }
     }
 }

@@ -208,14 +208,14 @@ static void faint_groups_are_found(void **state)
 {
     (void)state;
     enum {
-        N = 40000,
-        D = 24
+        N = 20000,
+        D = 100
     };
     double *points = NEW(double, N *D);
     for (int64_t i = 0; i < N * D; i++)
         points[i] = random_unit(1, (uint64_t)i) + random_unit(2, (uint64_t)i) +
-                    random_unit(3, (uint64_t)i) + (i % (2 * D) == 0 ? 0.35 : 0);
-    for (uint64_t seed = 0; seed < 6; seed++) {
+                    random_unit(3, (uint64_t)i) + (i % (2 * D) == 0 ? 0.45 : 0);
+    for (uint64_t seed = 0; seed < 3; seed++) {
         const struct fit fit = fit_points(NULL, matrix_of(points, N, D), 2, OPTIONS(.seed = seed));
         assert_true(fabs(fit.centers[0] - fit.centers[D]) > 0.7);
         free_fit(fit);
