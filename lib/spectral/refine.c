@@ -53,7 +53,8 @@ static clustr_status coarsen(clustr_context *context, struct partition partition
 {
 
     for (*count = 1; *count < MAX_LEVELS; ++*count) {
-        const struct level *fine = &levels[*count - 1];
+        const struct level above = levels[*count - 1];
+        const struct level *fine = &above;
         struct level *level = &levels[*count];
         *level = (struct level){0};
         if (fine->graph.shared && is_small(&fine->graph)) {

@@ -84,21 +84,26 @@ static void assert_eigenpair(const struct sample *sample, const struct symmetric
     }
 }
 
+static clustr_status check_sample(clustr_context *context, uint64_t seed)
+{
+    const struct sample sample = make_sample(seed, (int)(seed % SPECTRA));
+    struct symmetric problem = {sample.size, .count = 1 + random_below(seed, 1, sample.size)};
+    TRY(solve(context, &sample, &problem));
+    assert_false(problem.failed);
+    for (int64_t j = 0; j < sample.size; j++)
+        assert_true(fabs(problem.values[j] - sample.values[j]) < 1e-14);
+    for (int64_t j = 0; j < problem.count; j++)
+        assert_eigenpair(&sample, &problem, j);
+    return CLUSTR_OK;
+}
+
 static void repeated_and_close_values_get_orthonormal_vectors(void **state)
 {
     (void)state;
     for (uint64_t seed = 0; seed < 280; seed++) {
-        const struct sample sample = make_sample(seed, (int)(seed % SPECTRA));
-        struct symmetric problem = {sample.size, .count = 1 + random_below(seed, 1, sample.size)};
         clustr_context *context = new_context(1, seed % 3 ? CLUSTR_ISA_BEST : CLUSTR_ISA_BASELINE);
         assert_int_equal(clu_begin(context, IN_THIS_PROCESS), CLUSTR_OK);
-        assert_int_equal(solve(context, &sample, &problem), CLUSTR_OK);
-        assert_false(problem.failed);
-        for (int64_t j = 0; j < sample.size; j++)
-            assert_true(fabs(problem.values[j] - sample.values[j]) < 1e-14);
-        for (int64_t j = 0; j < problem.count; j++)
-            assert_eigenpair(&sample, &problem, j);
-        assert_int_equal(clu_end(context, CLUSTR_OK), CLUSTR_OK);
+        assert_int_equal(clu_end(context, check_sample(context, seed)), CLUSTR_OK);
         clustr_context_destroy(context);
     }
 }
