@@ -3,16 +3,17 @@
 #include "exec/pool.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <time.h>
-
-/* How much longer a batch may be than the last, whose spans may have been the cheap ones. */
-static const double MAX_BATCH_GROWTH = 8;
 
 struct region {
     span_task task;
     void *argument;
-    int64_t count, grain;
-    int64_t first; /* the first span of the batch that is running */
+    int64_t count, grain, spans;
+    clustr_task step; /* what the executor is running */
+    /* For running in shifts: */
+    _Atomic int64_t next_span;
+    double deadline;
 };
 
 double clu_seconds(void)
@@ -53,52 +54,63 @@ clustr_status clu_heartbeat(clustr_context *context)
 static void run_span(void *argument, int64_t index, int64_t worker)
 {
     const struct region *region = argument;
-    index += region->first;
     const int64_t begin = index * region->grain;
     const int64_t end = begin + MIN(region->grain, region->count - begin);
     region->task(region->argument, (struct span){begin, end, index, worker});
 }
 
-/* Our own threads inherit the call's floating-point environment; a host's threads have theirs. */
-static void run_span_for_host(void *argument, int64_t index, int64_t worker)
+/* Takes spans until the deadline, and at least one. */
+static void run_shift(void *argument, int64_t shift, int64_t worker)
 {
+    (void)shift;
+    struct region *region = argument;
+    for (int64_t index; (index = region->next_span++) < region->spans;) {
+        run_span(region, index, worker);
+        if (clu_seconds() >= region->deadline)
+            return;
+    }
+}
+
+/* Our own threads inherit the call's floating-point environment; a host's threads have theirs. */
+static void step_for_host(void *argument, int64_t index, int64_t worker)
+{
+    const struct region *region = argument;
     fenv_t theirs;
     (void)fegetenv(&theirs);
     (void)fesetenv(FE_DFL_ENV);
-    run_span(argument, index, worker);
+    region->step(argument, index, worker);
     (void)fesetenv(&theirs);
 }
 
-static clustr_status run_batch(clustr_context *context, struct region *region, int64_t spans)
+static clustr_status execute(clustr_context *context, int64_t count, clustr_task step,
+                             struct region *region)
 {
-    if (spans > 1 && context->executor.run) {
-        context->executor.run(context->executor.user, spans, run_span_for_host, region);
-    } else if (spans > 1 && context->workers > 1) {
+    if (count > 1 && context->executor.run) {
+        region->step = step;
+        context->executor.run(context->executor.user, count, step_for_host, region);
+    } else if (count > 1 && context->workers > 1) {
         if (!context->pool)
             context->pool = clu_pool_create(context->workers, &context->scratch.allocator);
         if (!context->pool)
             return FAIL(&context->error, CLUSTR_OUT_OF_MEMORY, "out of memory for the threads");
-        clu_pool_run(context->pool, spans, run_span, region);
+        clu_pool_run(context->pool, count, step, region);
     } else {
-        for (int64_t index = 0; index < spans; index++)
-            run_span(region, index, 0);
+        for (int64_t index = 0; index < count; index++)
+            step(region, index, 0);
     }
-    region->first += spans;
     return CLUSTR_OK;
 }
 
 /* The callback may run only on the calling thread, which a host's executor need not use. So the
- * region runs in batches, sized by the clock, with reports between them. */
-static clustr_status run_with_reports(clustr_context *context, struct region *region, int64_t spans)
+ * workers stop whenever a report is due. */
+static clustr_status run_in_shifts(clustr_context *context, struct region *region)
 {
     struct progress *progress = &context->progress;
-    for (int64_t batch = context->workers; region->first < spans;) {
-        const double start = clu_seconds();
-        TRY(run_batch(context, region, MIN(batch, spans - region->first)));
-        const double growth =
-            fmin(progress->interval / (clu_seconds() - start + 1e-9), MAX_BATCH_GROWTH);
-        batch = round_up(MAX(1, (int64_t)((double)batch * growth)), context->workers);
-        const double done = (double)region->first / (double)spans;
+    while (region->next_span < region->spans) {
+        region->deadline = progress->reported_at + progress->interval;
+        const int64_t shifts = MIN(context->workers, region->spans - region->next_span);
+        TRY(execute(context, shifts, run_shift, region));
+        const double done = fmin((double)region->next_span / (double)region->spans, 1);
         TRY(report(context, progress->from + done * (progress->to - progress->from), false));
     }
     progress->from = progress->to;
@@ -108,8 +120,7 @@ static clustr_status run_with_reports(clustr_context *context, struct region *re
 clustr_status clu_parallel(clustr_context *context, int64_t count, int64_t grain, span_task task,
                            void *argument)
 {
-    struct region region = {task, argument, count, grain, 0};
-    const int64_t spans = divide_up(count, grain);
-    return context->progress.callback ? run_with_reports(context, &region, spans)
-                                      : run_batch(context, &region, spans);
+    struct region region = {task, argument, count, grain, .spans = divide_up(count, grain)};
+    return context->progress.callback ? run_in_shifts(context, &region)
+                                      : execute(context, region.spans, run_span, &region);
 }

@@ -144,6 +144,37 @@ static void a_long_region_reports_and_can_be_cancelled(void **state)
     clustr_context_destroy(context);
 }
 
+static void doze_at_the_end(void *argument, struct span span)
+{
+    if (span.begin >= 1000000)
+        doze(argument, span);
+}
+
+static int32_t cancel_once_dozing(void *user, const char *stage, double fraction)
+{
+    (void)stage, (void)fraction;
+    return ((struct watch *)user)->done > 0;
+}
+
+/* However many quick spans came first, the slow ones do not hold up a cancel. */
+static void reports_do_not_depend_on_the_earlier_pace(void **state)
+{
+    (void)state;
+    struct watch watch = {.caller = pthread_self()};
+    clustr_context *context = NULL;
+    assert_int_equal(
+        clustr_context_create(&CLUSTR_INIT(clustr_context_options, .progress = cancel_once_dozing,
+                                           .progress_user = &watch),
+                              &context),
+        CLUSTR_OK);
+    clu_begin(context, IN_THIS_PROCESS);
+    assert_fails(context,
+                 clu_end(context, clu_parallel(context, 1001000, 1, doze_at_the_end, &watch)),
+                 CLUSTR_CANCELLED, "cancelled");
+    assert_in_range(watch.done, 1, 21); /* each takes at least 1 ms */
+    clustr_context_destroy(context);
+}
+
 static pthread_barrier_t both_workers;
 
 static void note_signal_mask(void *argument, struct span span)
@@ -234,6 +265,7 @@ int main(void)
         cmocka_unit_test(creating_can_run_out_of_memory),
         cmocka_unit_test(regions_visit_each_item_once),
         cmocka_unit_test(a_long_region_reports_and_can_be_cancelled),
+        cmocka_unit_test(reports_do_not_depend_on_the_earlier_pace),
         cmocka_unit_test(workers_block_every_signal_but_faults),
         cmocka_unit_test(affinity_limits_the_threads),
         cmocka_unit_test(cgroup_quotas_limit_the_threads),
