@@ -25,13 +25,28 @@ static void bisect(struct dice *dice, double *rows, int64_t n, struct table cent
     }
 }
 
-/* The centres are rows of the same kind as the points. */
-static struct problem roll_problem(struct dice *dice, int64_t passes)
+struct sizes {
+    int64_t n, d, k;
+};
+
+static struct sizes roll_sizes(struct dice *dice, int64_t passes)
 {
+    /* One filter needs many long rows and many centres. The short run ends before such a seed. */
+    if (dice->key % 400 == 399) {
+        const int64_t d = roll(dice, 256, 290);
+        return (struct sizes){4000, d, roll(dice, 240, 270)};
+    }
     const int64_t d = roll_columns(dice);
     const int64_t pairs = 16 + roll_budget(dice) / passes / (d + 4);
     const int64_t k = roll_size(dice, (int64_t)sqrt((double)pairs));
-    const int64_t n = roll(dice, k, MAX(k, pairs / (k + 30)));
+    return (struct sizes){roll(dice, k, MAX(k, pairs / (k + 30))), d, k};
+}
+
+/* The centres are rows of the same kind as the points. */
+static struct problem roll_problem(struct dice *dice, int64_t passes)
+{
+    const struct sizes sizes = roll_sizes(dice, passes);
+    const int64_t n = sizes.n, d = sizes.d, k = sizes.k;
     const int64_t type = one_in(dice, 3) ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64;
     double *rows = hard_rows(dice, n + k, d, type, LARGEST_EXPONENT);
     double *centers = memcpy(NEW(double, k *d), rows + n * d, (size_t)(k * d) * sizeof *rows);
