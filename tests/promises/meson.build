@@ -5,6 +5,15 @@ test(
   suite: 'promises',
 )
 
+if not get_option('b_coverage') # its counters are written to a file at exit
+  test(
+    'imports',
+    find_program('python3'),
+    args: [files('imports.py'), libclustr.get_shared_lib()],
+    suite: 'promises',
+  )
+endif
+
 calls = static_library('calls', 'calls.c', 'capture.c', 'inputs.c', dependencies: support_dep)
 
 # Each program, and the functions that it stands in for.
