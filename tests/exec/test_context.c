@@ -175,6 +175,33 @@ static void reports_do_not_depend_on_the_earlier_pace(void **state)
     clustr_context_destroy(context);
 }
 
+static clustr_status use_large_blocks(clustr_context *context)
+{
+    const int64_t count = 4 * HUGE_PAGE + 3;
+    char *block;
+    TRY(clu_progress(context, "zeroing", 0.25, 0.5));
+    ALLOCATE_ZEROS(context, block, count);
+    assert_true(block[0] == 0 && memcmp(block, block + 1, (size_t)count - 1) == 0);
+    block[count - 3] = 1;
+    TRY(clu_touch(context, block, count));
+    assert_true(block[count - 3] == 0 && context->progress.to == 0.5);
+    return CLUSTR_OK;
+}
+
+static clustr_status in_a_call(clustr_context *context, void *argument)
+{
+    (void)argument;
+    context->progress.interval = 0;
+    clu_begin(context, IN_THIS_PROCESS);
+    return clu_end(context, use_large_blocks(context));
+}
+
+static void large_blocks_are_zeroed_and_touched_to_their_end(void **state)
+{
+    (void)state;
+    assert_survives_faults(in_a_call, NULL, 2);
+}
+
 static pthread_barrier_t both_workers;
 
 static void note_signal_mask(void *argument, struct span span)
@@ -266,6 +293,7 @@ int main(void)
         cmocka_unit_test(regions_visit_each_item_once),
         cmocka_unit_test(a_long_region_reports_and_can_be_cancelled),
         cmocka_unit_test(reports_do_not_depend_on_the_earlier_pace),
+        cmocka_unit_test(large_blocks_are_zeroed_and_touched_to_their_end),
         cmocka_unit_test(workers_block_every_signal_but_faults),
         cmocka_unit_test(affinity_limits_the_threads),
         cmocka_unit_test(cgroup_quotas_limit_the_threads),
