@@ -55,6 +55,7 @@ foreach name, target : get_option('fuzz') ? fuzz_targets : {}
     ),
     args: [
       ['-seed=1', '-runs=@0@'.format(target.get('runs', 2000)), '-verbosity=0'],
+      '-error_exitcode=1', # its default, 77, means to meson that the test was skipped
       ['-create_missing_dirs=1', '-print_final_stats=1', '-artifact_prefix=' + found + '-'],
       target.get('arguments', []),
       found,

@@ -87,7 +87,9 @@ static void fuzz_distances(struct input *input)
     double *copy = NEW(double, n *n);
     for (int64_t u = 0, pair = 0; u < n; u++)
         for (int64_t v = u + 1; v < n; v++, pair++) {
-            square.weights[u * n + v] = square.weights[v * n + u] = pairs.rows[pair];
+            /* If a stored value below zero is accepted, it is as a rounded zero. */
+            square.weights[u * n + v] = square.weights[v * n + u] =
+                form < 2 && pairs.rows[pair] < 0 ? 0 : pairs.rows[pair];
             copy[u * n + v] = copy[v * n + u] = pairs.rows[pair];
         }
     if (turns_wild(input)) /* the upper half counts */

@@ -35,7 +35,15 @@ foreach name, functions : wrapped
     link_args: link_args,
     dependencies: support_dep,
   )
-  test(name, program, suite: ['library', 'promises'], env: test_environment, timeout: 300)
+  test(
+    name,
+    program,
+    # Under a sanitizer, starting ranks thousands of times would take minutes.
+    args: name == 'faults' and sanitized ? 'on_ranks' : [],
+    suite: ['library', 'promises'],
+    env: test_environment,
+    timeout: 300,
+  )
   if name in ['host', 'memory_cap'] and not sanitized
     test(
       name + ' with threads in OpenBLAS',

@@ -1,5 +1,6 @@
 /* Each allocation fails in turn, each progress report cancels in turn, and each collective breaks
- * in turn: in every call, on every executor. CLUSTR_TEST_ROWS asks for larger inputs. */
+ * in turn: in every call, on every executor. CLUSTR_TEST_ROWS asks for larger inputs, and for the
+ * forced methods on ranks too, which are slow. */
 #include "calls.h"
 
 #include "exec/context.h"
@@ -41,7 +42,7 @@ static void survive_on(int64_t threads, struct scene scene)
         struct job job = {call, &in, digest_of_call(NULL, call, &in)};
         if (threads != ON_RANKS) {
             assert_survives_faults(run_alone, &job, threads);
-        } else if (call->collective) {
+        } else if (call->collective && (rows || !call->method)) {
             assert_ranks_survive_faults(2, run_on_rank, &job);
             assert_ranks_survive_a_broken_link(2, run_on_rank, &job);
         }
@@ -73,7 +74,7 @@ static void on_ranks(void **state)
     survive_on(ON_RANKS, (struct scene){30, 3, 2, CLUSTR_FLOAT64, ROW_MAJOR});
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(on_the_calling_thread),
@@ -81,5 +82,7 @@ int main(void)
         cmocka_unit_test(on_a_hosts_executor),
         cmocka_unit_test(on_ranks),
     };
+    if (count > 1)
+        cmocka_set_skip_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -4,10 +4,15 @@
 #include "calls.h"
 #include "capture.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    RESULT_BYTES = 4 << 20
+};
 
 static rlim_t address_space(void)
 {
@@ -22,6 +27,10 @@ static int run_all_under(rlim_t cap, const struct inputs *in)
 {
     clustr_context *context = new_context(3, CLUSTR_ISA_BEST);
     int refused = 0;
+    /* The heap keeps room for the results' buffers. */
+    mallopt(M_MMAP_THRESHOLD, 2 * RESULT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 4 * RESULT_BYTES);
+    free(new_zeros(RESULT_BYTES, 1));
     if (setrlimit(RLIMIT_AS, &(struct rlimit){cap, cap}) ||
         setrlimit(RLIMIT_CPU, &(struct rlimit){10, 10}))
         return 255;
