@@ -12,6 +12,7 @@ BUILD_PACKAGES=(gcc libc6-dev meson pkg-config libopenblas-dev liblapacke-dev li
     libcsv-dev zlib1g-dev)
 # What the tests in C need besides.
 TEST_PACKAGES=(libcmocka-dev libjansson-dev libopenmpi-dev openmpi-bin locales ccache)
+CLANG_PACKAGES=(clang-14 libclang-rt-14-dev)
 
 # install_packages [EXTRA...]: installs whichever of BUILD_PACKAGES and the extras are missing.
 install_packages() {
@@ -55,7 +56,7 @@ build() {
 
 # build_with_asan: builds all in $CLUSTR_BUILD-asan with Clang, ASan, UBSan and the fuzz targets.
 build_with_asan() {
-    install_packages "${TEST_PACKAGES[@]}" clang-14 libclang-rt-14-dev
+    install_packages "${TEST_PACKAGES[@]}" "${CLANG_PACKAGES[@]}"
     CLUSTR_BUILD=$CLUSTR_BUILD-asan CC="ccache clang-14" build -Dfuzz=true -Doptimization=1 \
         -Dwerror=true -Dtests=enabled -Dcli=enabled -Dexamples=false
 }
