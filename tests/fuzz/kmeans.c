@@ -108,8 +108,10 @@ static void fuzz_silhouette(struct input *input)
                                             &mean)))
         return;
     double sum = 0;
-    for (int64_t i = 0; i < points.n; sum += values[i++])
+    for (int64_t i = 0; i < points.n; i++) {
         assert_true(fabs(values[i]) <= 1);
+        sum += values[i];
+    }
     assert_true(fabs(mean - sum / (double)points.n) < 1e-12);
 }
 

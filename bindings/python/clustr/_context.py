@@ -7,7 +7,6 @@ from ctypes import (
     c_char_p,
     c_int32,
     c_int64,
-    c_size_t,
     c_void_p,
     create_string_buffer,
     py_object,
