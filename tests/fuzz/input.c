@@ -74,6 +74,7 @@ double take_value(struct input *input)
 void *room_for(struct input *input, int64_t count, size_t size)
 {
     assert_true(input->block_count < COUNT_OF(input->blocks));
+    /* NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): ASan guards an empty block too. */
     return input->blocks[input->block_count++] = calloc((size_t)MAX(count, 0), size);
 }
 

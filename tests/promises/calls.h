@@ -34,12 +34,12 @@ struct inputs {
     clustr_edge *edges;
     int64_t edge_count;
     clustr_csr *csr;
-    bool omits_graph; /* a call's `graph` is NULL */
 
     clustr_mst_options *mst;
     clustr_kmeans_options *kmeans;
     clustr_spectral_options *spectral;
     size_t report_excess; /* is added to the size of each report */
+    bool omits_graph;     /* a call's `graph` is NULL */
 
     struct pages pages[32];
     int page_count;
@@ -89,7 +89,7 @@ struct call {
 
 /* It ends with a row of zeros. */
 extern const struct call CALLS[];
-#define EACH_CALL(call) for (const struct call *call = CALLS; (call)->name; (call)++)
+#define EACH_CALL(row) for (const struct call *(row) = CALLS; (row)->name; (row)++)
 
 struct trial {
     const struct call *call;

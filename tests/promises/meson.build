@@ -38,8 +38,8 @@ foreach name, functions : wrapped
   test(
     name,
     program,
-    # Under a sanitizer, starting ranks thousands of times would take minutes.
-    args: name == 'faults' and sanitized ? 'on_ranks' : [],
+    # Under a sanitizer, all four executors would take minutes.
+    args: name == 'faults' and sanitized ? 'on_our_threads' : [],
     suite: ['library', 'promises'],
     env: test_environment,
     timeout: 300,

@@ -83,6 +83,6 @@ int main(int count, char **arguments)
         cmocka_unit_test(on_ranks),
     };
     if (count > 1)
-        cmocka_set_skip_filter(arguments[1]);
+        cmocka_set_test_filter(arguments[1]);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
