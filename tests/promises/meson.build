@@ -17,7 +17,10 @@ endif
 calls = static_library('calls', 'calls.c', 'capture.c', 'inputs.c', dependencies: support_dep)
 
 # Each program, and the functions that it stands in for.
-wrapped = {'arguments': [], 'faults': [], 'host': ['pthread_create'], 'arpack_lock': ['dsaupd_c']}
+wrapped = {'arguments': [], 'host': ['pthread_create'], 'arpack_lock': ['dsaupd_c']}
+if get_option('b_sanitize') != 'thread' # under which even one executor takes a minute
+  wrapped += {'faults': []}
+endif
 # Sanitizers reserve terabytes of addresses, and cannot run under a cap.
 if not sanitized
   wrapped += {'memory_cap': []}
