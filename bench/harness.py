@@ -108,8 +108,10 @@ class Contest:
             name: each.score for name, each in self.outcomes.items() if each.score is not None
         }
         peers = [scores[name] for name in self.case.peers if name in scores]
-        for name in scores.keys() - self.case.yardsticks.keys():
-            if peers and not self.case.accept(scores[name], peers[0]):
+        exempt = self.case.yardsticks | ({} if self.family.judges_peers else self.case.peers)
+        for name in scores.keys() - exempt.keys() if peers else ():
+            standard = peers[0] if self.family.judges_peers else min(peers)
+            if not self.case.accept(scores[name], standard):
                 self.outcomes[name].fault = f"{self.family.score_name} not accepted"
 
     def _retire(self, name: str, fault: str) -> None:

@@ -81,6 +81,8 @@ class Family:
     has_peers: bool = True
     # False where a cap on the instruction set does not reach the job, or changes nothing.
     cappable: bool = True
+    # False where a peer's time counts whatever its score, and ours is held to the best of them.
+    judges_peers: bool = True
     # A peer is stopped at this many times the fastest peer's time, and a second.
     patience: float = 1.1
     # The headings of our time, the other's, and their ratio.

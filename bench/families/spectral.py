@@ -125,7 +125,7 @@ def any_cut(score: float, best: float) -> bool:
 
 
 def case(name: str, make: Maker, k: int, favourite: str, plain: bool = True) -> Case:
-    """On a plain graph, ours must cut as low as the favourite, and METIS is shown beside it."""
+    """On a plain graph, ours must cut as low as any peer, and METIS is shown beside it."""
     names = sorted(PEERS, key=lambda name: name != favourite)
     peers: dict[str, Contender] = {name: partial(PEERS[name], k=k) for name in names}
     yardsticks: dict[str, Contender] = {"METIS": partial(metis, k=k)} if plain else {}
@@ -214,13 +214,16 @@ FORMS = [
 ]
 
 FAMILIES = [
-    Family("spectral", "Spectral clustering", "NCut", GRAPHS, patience=PATIENCE),
+    Family(
+        "spectral", "Spectral clustering", "NCut", GRAPHS, patience=PATIENCE, judges_peers=False
+    ),
     Family(
         "spectral-small",
         "Spectral clustering of up to 3,000 rows",
         "NCut",
         SMALL,
         patience=PATIENCE,
+        judges_peers=False,
     ),
     Family(
         "spectral-forms",
@@ -228,5 +231,6 @@ FAMILIES = [
         "NCut",
         FORMS,
         patience=PATIENCE,
+        judges_peers=False,
     ),
 ]
