@@ -1,6 +1,7 @@
 sources += files(
   'affinity.c',
   'dense.c',
+  'directions.c',
   'embed.c',
   'exchange.c',
   'moves.c',

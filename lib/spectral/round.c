@@ -1,5 +1,6 @@
 /* From the embedding to labels. */
 #include "kmeans/kmeans.h"
+#include "spectral/directions.h"
 #include "spectral/job.h"
 #include "spectral/refine.h"
 #include "spectral/threshold.h"
@@ -22,20 +23,6 @@ static const double TIGHT = 1.5;
 static const double LIGHT = 1e-6;
 /* Of k-means, where refinement will follow and move the boundaries anyway. */
 static const double ROUGH_TOLERANCE = 1e-2;
-
-static void normalise_rows(void *argument, struct span span)
-{
-    const struct group *group = argument;
-    for (int64_t i = span.begin; i < span.end; i++) {
-        double *row = group->pairs.vectors + i * group->pairs.stride;
-        double square = 0;
-        for (int64_t j = 0; j < group->clusters; j++)
-            square += row[j] * row[j];
-        const double scale = square > 0 ? 1 / sqrt(square) : 0;
-        for (int64_t j = 0; j < group->clusters; j++)
-            row[j] *= scale;
-    }
-}
 
 /* The constant column would make no difference. */
 static clustr_status run_kmeans(clustr_context *context, const struct job *job,
@@ -161,8 +148,7 @@ static clustr_status split_group(clustr_context *context, const struct job *job,
     if (job->tau == 0 && !job->options.skip_refinement)
         return find_least_cut(context, job, group, partition);
     if (job->tau > 0)
-        TRY(clu_parallel(context, group->graph.n, grain_for(4 + group->clusters), normalise_rows,
-                         group));
+        TRY(clu_keep_directions(context, group, job->tau));
     const bool on_arc = job->tau > 0 && group->clusters == 2; /* where all starts end alike */
     return run_kmeans(context, job, group,
                       CLUSTR_INIT(clustr_kmeans_options, .seed = job->options.seed,

@@ -114,3 +114,17 @@ def test_neighbor_graph():
     assert graph.indices.dtype == graph.indptr.dtype == np.int32
     model = clustr.SpectralClustering(4, n_neighbors=5)
     assert_allclose(model.fit(graph).eigenvalues_, model.fit(points).eigenvalues_, atol=1e-12)
+
+
+@pytest.mark.parametrize("solver", ["block", "arpack"])
+def test_with_regularisation_a_long_tendril_goes_with_its_root(solver):
+    random, n, length = np.random.default_rng(0), 600, 40
+    u, v = random.integers(n, size=(2, 10 * n))
+    v = np.where(random.random(len(v)) < 0.9, v - v % 2 + u % 2, v)
+    tendril = np.arange(n, n + length)
+    u, v = np.r_[u, 0, tendril[:-1]], np.r_[v, tendril]
+    W = sparse.csr_array((np.ones(len(u)), (u, v)), shape=(n + length, n + length))
+    model = clustr.SpectralClustering(2, regularize="auto", solver=solver)
+    labels = model.fit_predict((W + W.T).sign())
+    assert labels[:n].tolist() == [0, 1] * (n // 2)
+    assert labels[n:].tolist() == [0] * length
