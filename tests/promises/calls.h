@@ -42,7 +42,7 @@ struct inputs {
     bool omits_graph;     /* a call's `graph` is NULL */
 
     struct pages pages[32];
-    int page_count;
+    int64_t page_count;
 };
 
 struct inputs new_inputs(struct scene scene);

@@ -134,12 +134,12 @@ struct inputs new_inputs(struct scene scene)
 
 void make_read_only(const struct inputs *inputs)
 {
-    for (int i = 0; i < inputs->page_count; i++)
+    for (int64_t i = 0; i < inputs->page_count; i++)
         assert_int_equal(mprotect(inputs->pages[i].start, inputs->pages[i].bytes, PROT_READ), 0);
 }
 
 void free_inputs(const struct inputs *inputs)
 {
-    for (int i = 0; i < inputs->page_count; i++)
+    for (int64_t i = 0; i < inputs->page_count; i++)
         munmap(inputs->pages[i].start, inputs->pages[i].bytes + (size_t)sysconf(_SC_PAGESIZE));
 }
