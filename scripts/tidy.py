@@ -14,7 +14,9 @@ from pathlib import Path
 
 Entry = dict[str, str]
 
-TIDY = ["clang-tidy-14", "--quiet"]
+# The analyser follows a third as many paths as by default, which takes minutes off a run.
+ANALYSER = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
+TIDY = ["clang-tidy-14", "--quiet", *(f"--extra-arg={each}" for each in ANALYSER)]
 
 
 def source_of(entry: Entry) -> Path:

@@ -16,6 +16,12 @@ support_dep = declare_dependency(
   dependencies: support_dependencies,
 )
 
+# These are about arithmetic and results rather than threads, so the slow TSan run leaves them out.
+numerical = [
+  'eigen_solvers', 'kmeans_exact', 'kmeans_kernels', 'kmeans_quality', 'spectral_cuts',
+  'spectral_faults',
+]
+
 # A folder lists its cmocka programs in `programs`, and what they share in `helpers`.
 foreach folder : [
   'base', 'exec', 'points', 'graph', 'eigen', 'mst', 'kmeans', 'dendrogram', 'spectral',
@@ -30,7 +36,8 @@ foreach folder : [
       [folder / 'test_' + name + '.c', helpers],
       dependencies: support_dep,
     )
-    test(name, program, suite: ['library', folder], env: test_environment, timeout: 300)
+    suites = ['library', folder] + (folder + '_' + name in numerical ? ['numerical'] : [])
+    test(name, program, suite: suites, env: test_environment, timeout: 300)
   endforeach
 endforeach
 subdir('promises')
