@@ -1,6 +1,7 @@
 """Single linkage. Each job returns the heights of the merges; ours builds the whole dendrogram."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -121,6 +122,11 @@ def euclidean(name: str, make: Maker, d: int) -> Case:
     return case(name, make, {"quitefastmst": quitefastmst, **quadratic})
 
 
+def in_float32(exact: Case) -> Case:
+    """quitefastmst measures float32 rows in float32, so its heights have fewer digits."""
+    return replace(exact, accept=equal_within(1e-6))
+
+
 def by_metric(name: str, make: Maker, metric: str) -> Case:
     peers: dict[str, Contender] = {
         "fastcluster": partial(fastcluster, metric=metric),
@@ -186,8 +192,8 @@ SMALL = [
 ]
 
 FORMS = [
-    euclidean("float32 300kx3", uniform(300_000, 3, np.float32), 3),
-    euclidean("float32 8kx96", clustered(8000, 96, dtype=np.float32), 96),
+    in_float32(euclidean("float32 300kx3", uniform(300_000, 3, np.float32), 3)),
+    in_float32(euclidean("float32 8kx96", clustered(8000, 96, dtype=np.float32), 96)),
     euclidean("column-major 300kx4", changed(uniform(300_000, 4), np.asfortranarray), 4),
     euclidean("column-major 8kx96", changed(clustered(8000, 96), np.asfortranarray), 96),
     euclidean("one decimal 8kx24", changed(uniform(8000, 24), partial(np.round, decimals=1)), 24),
