@@ -120,7 +120,7 @@ static void watch_dendrograms(clustr_context *context, int64_t n, int64_t *label
         pairs[i] = (i / items ^ i % items) % 16 == 1;
     const clustr_matrix square = matrix_of(pairs, items, items);
     clustr_graph *graph = NULL;
-    WATCH("graph_from_dense", clustr_graph_from_dense, &square, &graph);
+    WATCH("graph_from_dense", clustr_graph_from_dense, &square, NULL, &graph);
     clustr_graph_destroy(graph);
     free(pairs);
     free(linkage);
@@ -153,9 +153,9 @@ static void watch_graphs(clustr_context *context, int64_t n, int64_t *labels, vo
     clustr_graph *graphs[2] = {NULL};
     WATCH("mst_of_edges", clustr_mst_of_edges, edges, DEGREE * n, out, NULL);
     WATCH("mst_of_csr", clustr_mst_of_csr, &csr, out, NULL);
-    WATCH("graph_from_csr", clustr_graph_from_csr, &csr, &graphs[0]);
+    WATCH("graph_from_csr", clustr_graph_from_csr, &csr, NULL, &graphs[0]);
     clustr_graph_destroy(graphs[0]);
-    WATCH("graph_from_edges", clustr_graph_from_edges, edges, DEGREE * n, &graphs[1]);
+    WATCH("graph_from_edges", clustr_graph_from_edges, edges, DEGREE * n, NULL, &graphs[1]);
     if (graphs[1])
         WATCH("graph_from_edges, then ncut", clustr_ncut, graphs[1], labels, out);
     clustr_graph_destroy(graphs[1]);
@@ -165,7 +165,7 @@ static void watch_graphs(clustr_context *context, int64_t n, int64_t *labels, vo
 
     edges = planted_edges(n / FEWER_SPECTRAL);
     assert_ok(context,
-              clustr_graph_from_edges(context, edges, DEGREE * (n / FEWER_SPECTRAL), graphs));
+              clustr_graph_from_edges(context, edges, DEGREE * (n / FEWER_SPECTRAL), NULL, graphs));
     WATCH("spectral_of_graph", clustr_spectral_of_graph, graphs[0], 10, NULL, labels, NULL, NULL,
           NULL);
     clustr_graph_destroy(graphs[0]);

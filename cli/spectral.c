@@ -35,15 +35,16 @@ static void build_graph(struct problem *problem)
     const struct input *input = &job->input;
     const clustr_matrix none = CLUSTR_INIT(clustr_matrix, .rows = 0);
     const clustr_csr sparse = csr_of(input);
+    const clustr_graph_options options = CLUSTR_INIT(clustr_graph_options, .lasting = true);
     clustr_graph **graph = &problem->graph;
     if (input->shape.form == EDGES)
         check(job, clustr_graph_from_edges(job->context, ITEMS(input->edges, clustr_edge),
-                                           LENGTH(input->edges, clustr_edge), graph));
+                                           LENGTH(input->edges, clustr_edge), NULL, graph));
     else if (input->shape.form == SPARSE)
-        check(job, clustr_graph_from_csr(job->context, &sparse, graph));
+        check(job, clustr_graph_from_csr(job->context, &sparse, &options, graph));
     else if (input->shape.form == AFFINITIES)
         check(job, clustr_graph_from_dense(job->context, own_rank() == ROOT ? &input->view : &none,
-                                           graph));
+                                           &options, graph));
     problem->rows = *graph ? clustr_graph_size(*graph) : input->view.rows;
 }
 

@@ -14,7 +14,7 @@ int main(void)
     clustr_graph *graph = NULL;
     clustr_spectral_report report = {.size = sizeof report};
     int64_t labels[6]; /* clustr_graph_size() of them */
-    clustr_status status = clustr_graph_from_edges(context, edges, 7, &graph);
+    clustr_status status = clustr_graph_from_edges(context, edges, 7, NULL, &graph);
     if (status == CLUSTR_OK)
         status = clustr_spectral_of_graph(context, graph, 2, NULL, labels, NULL, NULL, &report);
 

@@ -19,7 +19,7 @@ support_dep = declare_dependency(
 # These are about arithmetic and results rather than threads, so the slow TSan run leaves them out.
 numerical = [
   'eigen_solvers', 'kmeans_exact', 'kmeans_kernels', 'kmeans_quality', 'spectral_cuts',
-  'spectral_faults',
+  'spectral_dense', 'spectral_faults',
 ]
 
 # A folder lists its cmocka programs in `programs`, and what they share in `helpers`.

@@ -67,7 +67,7 @@ static clustr_status with_graph(clustr_context *context, int64_t rank, const str
 {
     const int64_t first = part_start(run->n * EDGES_PER_VERTEX, run->ranks, rank);
     const int64_t end = part_start(run->n * EDGES_PER_VERTEX, run->ranks, rank + 1);
-    return clustr_graph_from_edges(context, run->edges + first, end - first, graph);
+    return clustr_graph_from_edges(context, run->edges + first, end - first, NULL, graph);
 }
 
 static clustr_status spectral(clustr_context *context, int64_t rank, void *argument)

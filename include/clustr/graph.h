@@ -30,24 +30,27 @@ typedef struct clustr_csr {
     const void *values;  /* of value_type; NULL makes every entry 1 */
     int64_t index_type;  /* CLUSTR_INT64 (the default) or CLUSTR_INT32 */
     int64_t value_type;  /* CLUSTR_FLOAT64 (the default) or CLUSTR_FLOAT32 */
-    /* Nonzero promises that `columns` stay as they are for as long as a graph that is made from
-     * them. It may then do without a copy. */
-    int64_t lasting;
 } clustr_csr;
-
-/* Vertex i is row i. Repeated entries add up, and an entry stored on one side only is mirrored.
- * Two sides that differ beyond rounding are an error. */
-CLUSTR_API clustr_status clustr_graph_from_csr(clustr_context *context, const clustr_csr *matrix,
-                                               clustr_graph **graph);
-
-/* The same for a dense square matrix of affinities. */
-CLUSTR_API clustr_status clustr_graph_from_dense(clustr_context *context,
-                                                 const clustr_matrix *matrix, clustr_graph **graph);
 
 typedef struct clustr_graph_options {
     size_t size;
     int64_t neighbors; /* of each point; default 10 */
+    /* Nonzero promises that a matrix stays as it is for as long as its graph exists. The graph may
+     * then read it in place, which saves time and memory. */
+    int64_t lasting;
 } clustr_graph_options;
+
+/* Vertex i is row i. Repeated entries add up, and an entry stored on one side only is mirrored.
+ * Two sides that differ beyond rounding are an error. */
+CLUSTR_API clustr_status clustr_graph_from_csr(clustr_context *context, const clustr_csr *matrix,
+                                               const clustr_graph_options *options,
+                                               clustr_graph **graph);
+
+/* The same for a dense square matrix of affinities. */
+CLUSTR_API clustr_status clustr_graph_from_dense(clustr_context *context,
+                                                 const clustr_matrix *matrix,
+                                                 const clustr_graph_options *options,
+                                                 clustr_graph **graph);
 
 /* Joins each point to its exact nearest neighbours, with affinities that are scaled by the spacing
  * around both ends, so that there is no width to tune. A repeated row is joined to its first copy
@@ -61,7 +64,8 @@ CLUSTR_API clustr_status clustr_graph_from_points(clustr_context *context,
  * dropped, and a pair given more than once keeps its largest weight. Each rank brings any part of
  * the list. */
 CLUSTR_API clustr_status clustr_graph_from_edges(clustr_context *context, const clustr_edge *edges,
-                                                 int64_t count, clustr_graph **graph);
+                                                 int64_t count, const clustr_graph_options *options,
+                                                 clustr_graph **graph);
 
 /* How many vertices this rank holds. Labels and embeddings have a row for each. */
 CLUSTR_API int64_t clustr_graph_size(const clustr_graph *graph);

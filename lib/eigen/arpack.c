@@ -76,8 +76,9 @@ static void multiply_rows(void *argument, struct span span)
     const struct graph *graph = search->problem->graph;
     for (int64_t row = span.begin; row < span.end; row++) {
         double sum = 0;
-        for (int64_t entry = graph->offsets[row]; entry < graph->offsets[row + 1]; entry++)
-            sum += weight_at(graph, entry) * search->scaled[graph->columns[entry]];
+        const struct edges edges = edges_of(graph, row);
+        for (int64_t e = 0; e < edges.count; e++)
+            sum += weight_of(edges, e) * search->scaled[edges.ends[e]];
         search->product[row] = (TOP - 1) * search->product[row] + search->scales[row] * sum;
     }
 }

@@ -13,6 +13,8 @@ enum {
 /* How much the filter may grow outside the band. More needs fewer dense steps, but the lowest
  * vectors then drown the others in float32. */
 static const double MAX_GROWTH = 1e4;
+/* Beside products with a complete graph, dense steps cost nothing. */
+static const double COMPLETE_GROWTH = 300;
 /* The band starts far enough above the block's last value for the filter to grow by about the
  * exponential of this there. */
 static const double GROWTH_AT_LAST = 1.5;
@@ -26,11 +28,11 @@ static const double HIGHEST_LAST = 1.5;
 static const double NARROWEST_BAND = 0.1;
 
 /* The spectrum lies in [0, 2], and the filter grows towards both ends. */
-static int choose_degree(double low, double high)
+static int choose_degree(double low, double high, double max_growth)
 {
     const double centre = (low + high) / 2;
     const double growth = acosh(fmax(centre, 2 - centre) / (high - centre));
-    return (int)fmin(MAX_DEGREE, ceil(log(MAX_GROWTH) / growth));
+    return (int)fmin(MAX_DEGREE, ceil(log(max_growth) / growth));
 }
 
 static double band_start(struct landmarks known, int degree)
@@ -56,7 +58,8 @@ clustr_status clu_chebyshev(clustr_context *context, const struct laplacian *lap
 {
     known.last = fmin(fmax(known.last, ABSOLUTE_TOLERANCE), HIGHEST_LAST);
     known.highest = fmin(2, fmax(known.highest, known.last + NARROWEST_BAND));
-    const int degree = choose_degree(known.last, known.highest);
+    const int degree = choose_degree(known.last, known.highest,
+                                     laplacian->graph->complete ? COMPLETE_GROWTH : MAX_GROWTH);
     const double low = band_start(known, degree);
     const double radius = (known.highest - low) / 2;
     for (int step = 0; step < degree; step++) {

@@ -31,9 +31,10 @@ static clustr_status fill_matrix(clustr_context *context, const struct eigenprob
         for (int64_t j = 0; j < padded(n); j++)
             row[j] = OUT_OF_THE_WAY * null[i] * null[j];
         row[i] += 1;
-        for (int64_t entry = graph->offsets[i]; entry < graph->offsets[i + 1]; entry++) {
-            const int32_t j = graph->columns[entry];
-            row[j] -= weight_at(graph, entry) * scales[i] * scales[j];
+        const struct edges edges = edges_of(graph, i);
+        for (int64_t e = 0; e < edges.count; e++) {
+            const int32_t j = edges.ends[e];
+            row[j] -= weight_of(edges, e) * scales[i] * scales[j];
         }
         TRY(heartbeat_for(context, n));
     }

@@ -48,9 +48,10 @@ static void list_neighbours(const struct graph *graph, struct remainder *rest)
 {
     for (int32_t vertex = 0; vertex < graph->n; vertex++) {
         struct list list = {(int32_t)graph->offsets[vertex], 0, (int32_t)row_length(graph, vertex)};
-        for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
-            rest->pool[list.start + list.length] = graph->columns[entry];
-            list.length += graph->columns[entry] != vertex;
+        const struct edges edges = edges_of(graph, vertex);
+        for (int64_t e = 0; e < edges.count; e++) {
+            rest->pool[list.start + list.length] = edges.ends[e];
+            list.length += edges.ends[e] != vertex;
         }
         rest->lists[vertex] = list;
         rest->seen_by[vertex] = -1;
@@ -209,8 +210,9 @@ static double spread_edges(const struct elimination *elimination, int64_t step)
 {
     const struct graph *graph = elimination->laplacian->graph;
     const int32_t vertex = elimination->order[step];
-    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++)
-        elimination->row[graph->columns[entry]] += weight_at(graph, entry);
+    const struct edges edges = edges_of(graph, vertex);
+    for (int64_t e = 0; e < edges.count; e++)
+        elimination->row[edges.ends[e]] += weight_of(edges, e);
     double sum = 0;
     for (int32_t i = elimination->starts[step]; i < elimination->starts[step + 1]; i++)
         sum += elimination->row[elimination->columns[i]] += elimination->shares[i];

@@ -50,13 +50,14 @@ clustr_status clu_laplacian_create(clustr_context *context, const struct graph *
                                     .width = width,
                                     .tau = tau,
                                     .weights = graph->weights};
-    if (graph->weights && type == CLUSTR_FLOAT32)
+    if (graph->weights && type == CLUSTR_FLOAT32 && !graph->complete)
         ALLOCATE_SIZED(context, laplacian->weights, graph->offsets[graph->n], size);
     ALLOCATE_SIZED(context, laplacian->masses, graph->n, size);
     ALLOCATE_SIZED(context, laplacian->inverse_masses, graph->n, size);
     ALLOCATE(context, laplacian->coefficients, SWEEP_COEFFICIENTS * width);
     ALLOCATE_SIZED(context, laplacian->converted, SWEEP_COEFFICIENTS * width, size);
-    return clu_parallel(context, graph->n, row_grain(graph, 1), convert_rows, laplacian);
+    const int64_t grain = laplacian->weights != graph->weights ? row_grain(graph, 1) : grain_for(2);
+    return clu_parallel(context, graph->n, grain, convert_rows, laplacian);
 }
 
 clustr_status clu_block_create(clustr_context *context, const struct laplacian *laplacian,
@@ -93,6 +94,10 @@ clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplaci
     sweep.offsets = graph->offsets;
     sweep.columns = graph->columns;
     sweep.weights = laplacian->weights;
+    if (graph->complete) {
+        sweep.table = table_row(graph, 0);
+        sweep.order = graph->n;
+    }
     sweep.masses = laplacian->masses;
     sweep.leak = laplacian->tau;
     sweep.coefficients = laplacian->converted;
@@ -100,6 +105,7 @@ clustr_status clu_sweep(clustr_context *context, const struct laplacian *laplaci
     if (sweep.x) {
         TRY(clu_graph_share(context, graph, (void *)sweep.x, row_bytes(laplacian)));
         grain = row_grain(graph, 1 + (int64_t)row_bytes(laplacian) / CACHE_LINE);
+        grain = graph->complete ? round_up(grain, 4 * TABLE_ROWS) : grain;
     }
     return clu_parallel(context, graph->n, grain, sweep_rows, &(struct sweeping){laplacian, sweep});
 }

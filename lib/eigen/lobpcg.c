@@ -115,8 +115,8 @@ static double foreseen_last_value(const struct subspace *subspace)
 /* Where there are weights, the diameter can foretell a value that is far too low. */
 static double choose_shift(const struct subspace *subspace)
 {
-    const double last =
-        subspace->problem->graph->weights ? last_value(subspace) : foreseen_last_value(subspace);
+    const double last = is_weighted(subspace->problem->graph) ? last_value(subspace)
+                                                              : foreseen_last_value(subspace);
     return SHIFT * fmax(last, ABSOLUTE_TOLERANCE);
 }
 
@@ -190,6 +190,15 @@ static clustr_status report_progress(clustr_context *context, struct solve *solv
     return clu_progress(context, "finding eigenvectors", done, done);
 }
 
+/* A random vector's residual is the spectrum's deviation. But a complete graph is mostly a kernel,
+ * whose spectrum ends at 1; if it is not, the next step shows that. */
+static double guess_highest(const struct subspace *subspace)
+{
+    return subspace->problem->graph->complete
+               ? 1
+               : 1 + DEVIATIONS * subspace->norms[subspace->active - 1];
+}
+
 /* *stalled comes in true. */
 static clustr_status iterate(clustr_context *context, struct solve *solve, bool *stalled)
 {
@@ -204,8 +213,8 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, bool 
         if (subspace->ritz.broke_down)
             return CLUSTR_OK;
         TRY(clu_subspace_measure(context, subspace));
-        if (solve->steps == 0) /* a random vector's residual is the spectrum's deviation */
-            solve->highest = 1 + DEVIATIONS * subspace->norms[subspace->active - 1];
+        if (solve->steps == 0)
+            solve->highest = guess_highest(subspace);
         solve->highest = fmax(solve->highest, HEADROOM * subspace->ritz.beyond[1]);
         if (needs_float64(subspace))
             return CLUSTR_OK;

@@ -58,8 +58,9 @@ static void find_diagonal(void *argument, struct span span)
     const struct graph *graph = &level->graph;
     for (int64_t row = span.begin; row < span.end; row++) {
         double sum = 0;
-        for (int64_t entry = graph->offsets[row]; entry < graph->offsets[row + 1]; entry++)
-            sum += graph->columns[entry] != row ? weight_at(graph, entry) : 0;
+        const struct edges edges = edges_of(graph, row);
+        for (int64_t e = 0; e < edges.count; e++)
+            sum += edges.ends[e] != row ? weight_of(edges, e) : 0;
         level->diagonal[row] = sum;
     }
 }

@@ -28,9 +28,10 @@ static void settle_vertex(const struct eigenproblem *problem, const struct eigen
     const struct graph *graph = problem->graph;
     for (int64_t j = 0; j < problem->count && pairs->values[j] <= HIGHEST_SETTLED; j++) {
         double sum = 0;
-        for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++)
-            sum += weight_at(graph, entry) / mass_of(problem, vertex) *
-                   pairs->vectors[graph->columns[entry] * pairs->stride + j];
+        const struct edges edges = edges_of(graph, vertex);
+        for (int64_t e = 0; e < edges.count; e++)
+            sum += weight_of(edges, e) / mass_of(problem, vertex) *
+                   pairs->vectors[edges.ends[e] * pairs->stride + j];
         double *value = &pairs->vectors[vertex * pairs->stride + j];
         const double settled = sum / (1 - pairs->values[j]);
         if (fmax(fabs(*value), fabs(settled)) * sqrt(mass_of(problem, vertex)) < NEGLIGIBLE)

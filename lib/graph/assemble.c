@@ -182,7 +182,8 @@ static void sort_row(const struct graph *graph, int64_t row, struct keyed *scrat
     if (!descents)
         return;
     for (int64_t i = 0; i < length; i++)
-        scratch[i] = (struct keyed){columns[i], double_to_ordered(weight_at(graph, begin + i))};
+        scratch[i] = (struct keyed){
+            columns[i], double_to_ordered(graph->weights ? graph->weights[begin + i] : 1)};
     clu_sort(scratch, scratch + length, length);
     for (int64_t i = 0; i < length; i++) {
         columns[i] = (int32_t)scratch[i].key;
@@ -224,7 +225,7 @@ static void merge_row(const struct merging *job, int64_t row, struct keyed *scra
         if (graph->weights)
             graph->weights[kept] = merged_weight(job, row, begin, end, conflict);
         graph->columns[kept] = graph->columns[begin];
-        kept += weight_at(graph, kept) > 0 || job->source->keeps_zeros;
+        kept += !graph->weights || graph->weights[kept] > 0 || job->source->keeps_zeros;
     }
     job->lengths[row + 1] = kept - graph->offsets[row];
 }

@@ -1,5 +1,7 @@
 #include "graph/coarsen.h"
 
+#include <float.h>
+
 enum {
     UNGROUPED = -1,
     /* Noise of so many bits raises the merit of a match by up to a half. */
@@ -34,37 +36,38 @@ static void find_bars(void *argument, struct span span)
     const struct graph *graph = job->graph;
     for (int64_t row = span.begin; row < span.end; row++) {
         double heaviest = 0;
-        for (int64_t entry = graph->offsets[row]; entry < graph->offsets[row + 1]; entry++)
-            if (graph->columns[entry] != row)
-                heaviest = MAX(heaviest, weight_at(graph, entry));
+        const struct edges edges = edges_of(graph, row);
+        for (int64_t e = 0; e < edges.count; e++)
+            if (edges.ends[e] != row)
+                heaviest = MAX(heaviest, weight_of(edges, e));
         job->bars[row] = STRONG * heaviest;
     }
 }
 
-static inline bool follows(const struct aggregation *job, int64_t root, int64_t entry)
+static inline bool follows(const struct aggregation *job, int64_t root, struct edges edges,
+                           int64_t e)
 {
-    const int32_t other = job->graph->columns[entry];
-    return other < job->graph->n && other != root &&
-           weight_at(job->graph, entry) >= job->bars[other];
+    const int32_t other = edges.ends[e];
+    return other < job->graph->n && other != root && weight_of(edges, e) >= job->bars[other];
 }
 
 /* Makes a group of a vertex and its followers, if it has some and all are free. */
 static bool try_as_root(const struct aggregation *job, int32_t root, int32_t group)
 {
-    const struct graph *graph = job->graph;
+    const struct edges edges = edges_of(job->graph, root);
     bool followed = false;
-    for (int64_t entry = graph->offsets[root]; entry < graph->offsets[root + 1]; entry++)
-        if (follows(job, root, entry)) {
-            if (job->of[graph->columns[entry]] != UNGROUPED)
+    for (int64_t e = 0; e < edges.count; e++)
+        if (follows(job, root, edges, e)) {
+            if (job->of[edges.ends[e]] != UNGROUPED)
                 return false;
             followed = true;
         }
     if (!followed)
         return false;
     job->of[root] = group;
-    for (int64_t entry = graph->offsets[root]; entry < graph->offsets[root + 1]; entry++)
-        if (follows(job, root, entry))
-            job->of[graph->columns[entry]] = group;
+    for (int64_t e = 0; e < edges.count; e++)
+        if (follows(job, root, edges, e))
+            job->of[edges.ends[e]] = group;
     return true;
 }
 
@@ -75,9 +78,10 @@ static int32_t leader_of(const struct aggregation *job, int32_t vertex)
     const struct graph *graph = job->graph;
     int32_t leader = vertex;
     double best = 0;
-    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
-        const int32_t other = graph->columns[entry];
-        const double weight = weight_at(graph, entry);
+    const struct edges edges = edges_of(graph, vertex);
+    for (int64_t e = 0; e < edges.count; e++) {
+        const int32_t other = edges.ends[e];
+        const double weight = weight_of(edges, e);
         const double merit = job->of[other] >= 0 ? 2 * weight / STRONG : weight;
         if (other < graph->n && other != vertex && weight >= job->bars[vertex] && merit > best) {
             best = merit;
@@ -106,10 +110,10 @@ clustr_status clu_aggregate(clustr_context *context, const struct graph *graph,
     for (int32_t i = 0; i < graph->n; i++) {
         if (of[i] == UNGROUPED)
             count += try_as_root(&job, i, count);
-        TRY(heartbeat_at(context, i));
+        TRY(heartbeat_at_row(context, graph, i));
     }
     for (int32_t i = 0; i < graph->n; i++) {
-        TRY(heartbeat_at(context, i));
+        TRY(heartbeat_at_row(context, graph, i));
         if (of[i] == UNGROUPED) {
             const int32_t leader = leader_of(&job, i);
             if (of[leader] == UNGROUPED)
@@ -145,19 +149,20 @@ static void choose_partners(void *argument, struct span span)
         double best = 0;
         double chosen = 0;
         double abroad = 0;
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++) {
-            const int32_t other = graph.columns[entry];
+        const struct edges edges = edges_of(&graph, row);
+        for (int64_t e = 0; e < edges.count; e++) {
+            const int32_t other = edges.ends[e];
             if (other >= graph.n)
-                abroad = MAX(abroad, weight_at(&graph, entry));
+                abroad = MAX(abroad, weight_of(edges, e));
             if (other >= graph.n || other == row || job->labels[other] != job->labels[row])
                 continue;
             const uint64_t noise =
                 ((uint64_t)(row * other + row + other) * job->seed) >> (64 - NOISE_BITS);
-            const double merit = weight_at(&graph, entry) *
+            const double merit = weight_of(edges, e) *
                                  (double)(int32_t)((2 << NOISE_BITS) + noise) /
                                  graph.volumes[other];
             choice = merit > best ? other : choice;
-            chosen = merit > best ? weight_at(&graph, entry) : chosen;
+            chosen = merit > best ? weight_of(edges, e) : chosen;
             best = MAX(best, merit);
         }
         job->choices[row] = chosen >= STRONG * abroad ? choice : (int32_t)row;
@@ -221,11 +226,12 @@ static int64_t add_rows(const struct contraction *job, int32_t group, double *re
     for (int32_t i = groups.starts[group]; i < groups.starts[group + 1]; i++) {
         const int32_t row = groups.members[i];
         volume += graph.volumes[row];
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++) {
-            const int32_t other = groups.of[graph.columns[entry]];
+        const struct edges edges = edges_of(&graph, row);
+        for (int64_t e = 0; e < edges.count; e++) {
+            const int32_t other = groups.of[edges.ends[e]];
             touched[count] = other;
             count += !(sums[other] > 0);
-            sums[other] += weight_at(&graph, entry);
+            sums[other] += MAX(weight_of(edges, e), DBL_MIN);
         }
     }
     sums[group] = 0;

@@ -22,9 +22,9 @@ static inline int32_t visit(const struct graph *graph, int32_t *restrict order, 
         __builtin_prefetch(graph->offsets + order[head + 2 * LOOK_AHEAD]);
         __builtin_prefetch(graph->columns + graph->offsets[order[head + LOOK_AHEAD]]);
     }
-    const int32_t *end = graph->columns + graph->offsets[order[head] + 1];
-    for (const int32_t *next = graph->columns + graph->offsets[order[head]]; next < end; next++) {
-        const int32_t neighbour = *next;
+    const struct edges edges = edges_of(graph, order[head]);
+    for (int64_t e = 0; e < edges.count; e++) {
+        const int32_t neighbour = edges.ends[e];
         order[tail] = neighbour;
         tail += unseen[neighbour];
         unseen[neighbour] = 0;

@@ -158,8 +158,9 @@ static clustr_status build_from_edges(clustr_context *context, const void *input
 }
 
 clustr_status clustr_graph_from_edges(clustr_context *context, const clustr_edge *edges,
-                                      int64_t count, clustr_graph **graph)
+                                      int64_t count, const clustr_graph_options *options,
+                                      clustr_graph **graph)
 {
     const struct edge_list list = {.edges = edges, .count = count};
-    return clu_publish_graph(context, build_from_edges, &list, graph);
+    return clu_publish_graph(context, build_from_edges, &list, options, graph);
 }

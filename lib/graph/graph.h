@@ -8,6 +8,7 @@
 #include "exec/parallel.h"
 #include "graph/ids.h"
 #include "graph/route.h"
+#include "kernels/block/table.h"
 
 enum {
     /* A graph of up to this many vertices and entries costs less to work on in one process than to
@@ -22,6 +23,12 @@ struct graph {
     double *weights;  /* positive; NULL if all are 1 */
     double *volumes;  /* the sum of the row, or of the rows that were merged into it */
 
+    /* A complete graph is a dense matrix in one process. It is connected, but some of its weights
+     * may be 0. Its rows share one list of columns, and it may have `floats` for weights. */
+    bool complete;
+    const float *floats;
+    double evenness; /* its mean weight over its largest */
+
     bool shared;     /* among several ranks */
     int64_t *starts; /* the numbering, as from clu_number() */
     int64_t first;
@@ -29,14 +36,42 @@ struct graph {
     struct route halo;            /* delivers the ghosts' values */
 };
 
-static inline double weight_at(const struct graph *graph, int64_t entry)
-{
-    return graph->weights ? graph->weights[entry] : 1;
-}
-
 static inline int64_t row_length(const struct graph *graph, int64_t vertex)
 {
     return graph->offsets[vertex + 1] - graph->offsets[vertex];
+}
+
+static inline bool is_weighted(const struct graph *graph)
+{
+    return graph->weights || graph->floats;
+}
+
+/* One row, whichever way the graph holds it. */
+struct edges {
+    int64_t count;
+    const int32_t *ends;
+    const double *weights;
+    const float *floats;
+};
+
+static inline struct edges edges_of(const struct graph *graph, int64_t vertex)
+{
+    const int64_t first = graph->offsets[vertex];
+    return (struct edges){row_length(graph, vertex), graph->columns + (graph->complete ? 0 : first),
+                          graph->weights ? graph->weights + first : NULL,
+                          graph->floats ? graph->floats + first : NULL};
+}
+
+static inline double weight_of(struct edges edges, int64_t i)
+{
+    return edges.weights ? edges.weights[i] : edges.floats ? edges.floats[i] : 1;
+}
+
+/* The weights of a complete graph, from those of this vertex on. */
+static inline struct reals table_row(const struct graph *graph, int64_t vertex)
+{
+    const struct edges edges = edges_of(graph, vertex);
+    return (struct reals){edges.weights, edges.floats};
 }
 
 static inline int64_t size_of(const struct graph *graph)
@@ -53,6 +88,14 @@ static inline bool is_small(const struct graph *graph)
 static inline int64_t row_grain(const struct graph *graph, int64_t nanoseconds)
 {
     return grain_for(nanoseconds * (2 + graph->offsets[graph->n] / MAX(1, graph->n)));
+}
+
+/* heartbeat_at() for a serial loop over rows, which may be long. */
+static inline clustr_status heartbeat_at_row(clustr_context *context, const struct graph *graph,
+                                             int64_t row)
+{
+    const int64_t long_row = 1024;
+    return heartbeat_at(context, row_length(graph, row) < long_row ? row : 0);
 }
 
 /* Starts a graph of which this rank holds n vertices, with zeroed offsets. */

@@ -1,5 +1,7 @@
 #include "graph/handle.h"
 
+#include "base/sized.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -41,7 +43,7 @@ static clustr_status choose_scale(clustr_context *context, struct graph *graph, 
     if (extremes[0] > DBL_MAX)
         return INVALID(context, "repeated entries of the matrix add up to infinity");
     *scale = ldexp(1, ilogb(extremes[0]) & ~1);
-    if (extremes[0] == *scale && -extremes[1] == *scale) {
+    if (extremes[0] == *scale && -extremes[1] == *scale && !graph->complete) {
         clu_free(context, graph->weights);
         graph->weights = NULL;
     }
@@ -57,11 +59,20 @@ static void scale_and_add_rows(void *argument, struct span span)
         double sum = weights ? 0 : (double)row_length(graph, row);
         for (int64_t entry = graph->offsets[row]; weights && entry < graph->offsets[row + 1];
              entry++) {
-            weights[entry] = MAX(weights[entry] * job->factor, DBL_MIN); /* an edge stays one */
+            const double least = weights[entry] > 0 ? DBL_MIN : 0; /* an edge stays one */
+            weights[entry] = MAX(weights[entry] * job->factor, least);
             sum += weights[entry];
         }
         graph->volumes[row] = sum;
     }
+}
+
+static clustr_status weigh(clustr_context *context, clustr_graph *made)
+{
+    TRY(choose_scale(context, &made->graph, &made->scale));
+    struct weighing job = {.graph = &made->graph, .factor = 1 / made->scale};
+    return clu_parallel(context, made->graph.n, row_grain(&made->graph, 1), scale_and_add_rows,
+                        &job);
 }
 
 static clustr_status name_vertices(clustr_context *context, clustr_graph *made)
@@ -75,51 +86,45 @@ static clustr_status name_vertices(clustr_context *context, clustr_graph *made)
 }
 
 clustr_status clu_build_graph(clustr_context *context, graph_builder build, const void *input,
-                              clustr_graph *made)
+                              const clustr_graph_options *options, clustr_graph *made)
 {
     *made = (clustr_graph){.rank = clu_rank(context), .ranks = clu_ranks(context)};
+    TRY(clu_import(&context->error, "options", options, &made->options, sizeof made->options));
     TRY(clu_progress(context, "building the graph", 0, 0));
     TRY(build(context, input, made));
-    TRY(choose_scale(context, &made->graph, &made->scale));
-    struct weighing job = {.graph = &made->graph, .factor = 1 / made->scale};
-    TRY(clu_parallel(context, made->graph.n, row_grain(&made->graph, 1), scale_and_add_rows, &job));
+    if (made->scale == 0)
+        TRY(weigh(context, made));
     return name_vertices(context, made);
 }
 
 static clustr_status build_to_keep(clustr_context *context, graph_builder build, const void *input,
-                                   clustr_graph **graph)
+                                   const clustr_graph_options *options, clustr_graph **graph)
 {
     if (!graph)
         return INVALID(context, "graph is NULL");
     clustr_graph *made;
     ALLOCATE(context, made, 1);
-    TRY(clu_build_graph(context, build, input, made));
+    TRY(clu_build_graph(context, build, input, options, made));
     const struct graph *rows = &made->graph;
-    const void *blocks[] = {made,
-                            made->ids,
-                            rows->offsets,
-                            made->borrows_columns ? NULL : rows->columns,
-                            rows->weights,
-                            rows->volumes,
-                            rows->starts,
-                            rows->halo.rows,
-                            rows->halo.sent,
-                            rows->halo.received};
+    const void *blocks[] = {
+        made,          made->ids,    rows->offsets,   rows->columns,   rows->weights,
+        rows->volumes, rows->starts, rows->halo.rows, rows->halo.sent, rows->halo.received};
     made->arena.allocator = context->scratch.allocator;
     for (int64_t i = 0; i < COUNT_OF(blocks); i++)
-        if (blocks[i])
+        if (blocks[i] && blocks[i] != made->borrowed)
             clu_arena_move(&context->scratch, &made->arena, blocks[i]);
     *graph = made;
     return CLUSTR_OK;
 }
 
 clustr_status clu_publish_graph(clustr_context *context, graph_builder build, const void *input,
-                                clustr_graph **graph)
+                                const clustr_graph_options *options, clustr_graph **graph)
 {
     if (graph)
         *graph = NULL;
     TRY(clu_begin(context, ON_ALL_RANKS));
-    const clustr_status status = clu_end(context, build_to_keep(context, build, input, graph));
+    const clustr_status status =
+        clu_end(context, build_to_keep(context, build, input, options, graph));
     if (status != CLUSTR_OK && graph) { /* another rank may have failed last */
         clustr_graph_destroy(*graph);
         *graph = NULL;
@@ -154,13 +159,14 @@ int64_t clustr_graph_edges(const clustr_graph *graph, clustr_edge *edges)
 {
     int64_t count = 0;
     for (int64_t row = 0; row < clustr_graph_size(graph); row++) {
-        const struct graph *rows = &graph->graph;
-        for (int64_t entry = rows->offsets[row]; entry < rows->offsets[row + 1]; entry++) {
-            const clustr_edge edge = {graph->ids[row], graph->ids[rows->columns[entry]],
-                                      weight_at(rows, entry) * graph->scale};
-            if (edges && edge.u <= edge.v)
+        const struct edges own = edges_of(&graph->graph, row);
+        for (int64_t i = 0; i < own.count; i++) {
+            const clustr_edge edge = {graph->ids[row], graph->ids[own.ends[i]],
+                                      weight_of(own, i) * graph->scale};
+            const bool listed = edge.u <= edge.v && weight_of(own, i) > 0;
+            if (edges && listed)
                 edges[count] = edge;
-            count += edge.u <= edge.v;
+            count += listed;
         }
     }
     return count;

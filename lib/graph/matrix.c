@@ -269,8 +269,7 @@ clustr_status clu_import_csr(clustr_context *context, const clustr_csr *csr,
                                      .columns = {ours.columns, ours.index_type},
                                      .values = ours.values,
                                      .value_type = ours.value_type,
-                                     .precision = ours.value_type,
-                                     .tenure = ours.lasting ? LASTING : PASSING};
+                                     .precision = ours.value_type};
     return check_offsets(context, matrix);
 }
 
@@ -312,13 +311,14 @@ static clustr_status build_from_csr(clustr_context *context, const void *input, 
 {
     struct sparse_matrix matrix;
     TRY(clu_import_csr(context, input, &matrix));
+    matrix.tenure = made->options.lasting ? LASTING : PASSING;
     TRY(clu_read_matrix(context, matrix, &made->graph));
-    made->borrows_columns = made->graph.columns == matrix.columns.data;
+    made->borrowed = made->graph.columns == matrix.columns.data ? made->graph.columns : NULL;
     return CLUSTR_OK;
 }
 
 clustr_status clustr_graph_from_csr(clustr_context *context, const clustr_csr *matrix,
-                                    clustr_graph **graph)
+                                    const clustr_graph_options *options, clustr_graph **graph)
 {
-    return clu_publish_graph(context, build_from_csr, matrix, graph);
+    return clu_publish_graph(context, build_from_csr, matrix, options, graph);
 }

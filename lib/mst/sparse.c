@@ -55,12 +55,14 @@ static clustr_status span_matrix(clustr_context *context, const clustr_csr *dist
     TRY(clu_read_matrix(context, matrix, &graph));
     struct forest forest = {0};
     ALLOCATE(context, forest.edges, graph.offsets[graph.n]);
-    for (int32_t row = 0; row < graph.n; row++)
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++) {
-            TRY(heartbeat_at(context, entry));
-            if (graph.columns[entry] > row)
-                add_edge(&forest, row, graph.columns[entry], weight_at(&graph, entry));
+    for (int32_t row = 0; row < graph.n; row++) {
+        const struct edges edges = edges_of(&graph, row);
+        for (int64_t e = 0; e < edges.count; e++) {
+            TRY(heartbeat_at(context, graph.offsets[row] + e));
+            if (edges.ends[e] > row)
+                add_edge(&forest, row, edges.ends[e], weight_of(edges, e));
         }
+    }
     TRY(clu_kruskal(context, &forest, graph.n));
     return clu_export_forest(context, &forest, NULL, tree, report);
 }

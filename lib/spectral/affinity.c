@@ -1,6 +1,5 @@
 #include "spectral/affinity.h"
 
-#include "base/sized.h"
 #include "graph/assemble.h"
 
 #include "points/distinct.h"
@@ -167,24 +166,15 @@ clustr_status clu_build_from_points(clustr_context *context, const void *input, 
     return CLUSTR_OK;
 }
 
-struct arguments {
-    const clustr_matrix *points;
-    const clustr_graph_options *options;
-};
-
-static clustr_status build_from_arguments(clustr_context *context, const void *input,
-                                          clustr_graph *made)
+static clustr_status build_from_matrix(clustr_context *context, const void *input,
+                                       clustr_graph *made)
 {
-    const struct arguments *given = input;
-    clustr_graph_options options;
-    TRY(clu_import(&context->error, "options", given->options, &options, sizeof options));
-    const struct neighbourhood neighbourhood = {given->points, .neighbours = options.neighbors};
+    const struct neighbourhood neighbourhood = {input, .neighbours = made->options.neighbors};
     return clu_build_from_points(context, &neighbourhood, made);
 }
 
 clustr_status clustr_graph_from_points(clustr_context *context, const clustr_matrix *points,
                                        const clustr_graph_options *options, clustr_graph **graph)
 {
-    return clu_publish_graph(context, build_from_arguments, &(struct arguments){points, options},
-                             graph);
+    return clu_publish_graph(context, build_from_matrix, points, options, graph);
 }

@@ -1,7 +1,8 @@
-/* A graph from a dense matrix of affinities: its nonzero entries, as a sparse matrix. */
+/* A graph from a dense matrix of affinities: a complete one, or else that of its nonzero entries.
+ */
 #include "graph/handle.h"
 #include "graph/matrix.h"
-#include "points/view.h"
+#include "spectral/table.h"
 
 enum {
     /* A matrix is read in tiles, which suit the cache by rows and by columns alike. */
@@ -12,8 +13,8 @@ enum {
 struct thinning {
     struct view view;
     int64_t *offsets;
-    int32_t *columns; /* NULL while counting */
-    double *values;
+    int32_t *columns; /* NULL to keep the zeros */
+    double *values;   /* NULL while counting */
 };
 
 struct tile {
@@ -53,10 +54,11 @@ static void copy_tile(const struct thinning *job, struct tile tile, int64_t *cur
         int64_t entry = cursors[i];
         for (int64_t column = tile.column; column < tile.column + tile.columns; column++) {
             const double value = view_at(&local.view, tile.row + i, column);
-            if (value != 0) {
+            if (local.columns && value == 0)
+                continue;
+            if (local.columns)
                 local.columns[entry] = (int32_t)column;
-                local.values[entry++] = settled(&local.view, tile.row + i, column, value);
-            }
+            local.values[entry++] = settled(&local.view, tile.row + i, column, value);
         }
         cursors[i] = entry;
     }
@@ -68,11 +70,11 @@ static void thin_rows(void *argument, struct span span)
     for (int64_t row = span.begin; row < span.end; row += TILE_ROWS) {
         struct tile tile = {.row = row, .rows = MIN(TILE_ROWS, span.end - row)};
         int64_t cursors[TILE_ROWS];
-        if (job->columns)
+        if (job->values)
             memcpy(cursors, job->offsets + row, (size_t)tile.rows * sizeof *cursors);
         for (; tile.column < job->view.d; tile.column += TILE_COLUMNS) {
             tile.columns = MIN(TILE_COLUMNS, job->view.d - tile.column);
-            if (job->columns)
+            if (job->values)
                 copy_tile(job, tile, cursors);
             else
                 count_tile(job, tile, job->offsets + row + 1);
@@ -80,36 +82,75 @@ static void thin_rows(void *argument, struct span span)
     }
 }
 
-static clustr_status build_from_dense(clustr_context *context, const void *input,
-                                      clustr_graph *made)
+static clustr_status thin(clustr_context *context, struct thinning *job)
 {
-    struct thinning job = {0};
-    TRY(clu_view_import(context, "matrix", input, &job.view));
-    const int64_t n = job.view.n;
-    if (job.view.total != job.view.d && job.view.total > 0)
-        return INVALID(context,
-                       "matrix has %" PRId64 " rows and %" PRId64
-                       " columns, but a matrix of affinities is square",
-                       job.view.total, job.view.d);
-    const int64_t grain = round_up(grain_for(job.view.d), TILE_ROWS);
+    const int64_t grain = round_up(grain_for(job->view.d), TILE_ROWS);
+    return clu_parallel(context, job->view.n, grain, thin_rows, job);
+}
+
+static clustr_status keep_nonzeros(clustr_context *context, struct view view, struct graph *graph)
+{
+    const int64_t n = view.n;
+    struct thinning job = {.view = view};
     ALLOCATE_ZEROS(context, job.offsets, n + 1);
-    TRY(clu_parallel(context, n, grain, thin_rows, &job));
+    TRY(thin(context, &job));
     for (int64_t row = 0; row < n; row++)
         job.offsets[row + 1] += job.offsets[row];
     ALLOCATE(context, job.columns, job.offsets[n]);
     ALLOCATE(context, job.values, job.offsets[n]);
-    TRY(clu_parallel(context, n, grain, thin_rows, &job));
+    TRY(thin(context, &job));
     const struct sparse_matrix matrix = {.rows = n,
                                          .offsets = {job.offsets, CLUSTR_INT64},
                                          .columns = {job.columns, CLUSTR_INT32},
                                          .values = job.values,
                                          .precision = job.view.type,
                                          .tenure = EXPENDABLE};
-    return clu_read_matrix(context, matrix, &made->graph);
+    return clu_read_matrix(context, matrix, graph);
+}
+
+/* For a graph that has its volumes. */
+static clustr_status keep_all(clustr_context *context, struct view view, bool in_place,
+                              clustr_graph *made)
+{
+    struct graph *graph = &made->graph;
+    graph->complete = true;
+    graph->total_entries = view.n * view.n;
+    ALLOCATE(context, graph->columns, view.n);
+    for (int32_t i = 0; i < view.n; i++) {
+        graph->columns[i] = i;
+        graph->offsets[i + 1] = (i + 1) * view.n;
+    }
+    if (!in_place) {
+        ALLOCATE(context, graph->weights, graph->total_entries);
+        return thin(context, &(struct thinning){view, graph->offsets, NULL, graph->weights});
+    }
+    graph->weights = (double *)reals_of(&view).doubles;
+    graph->floats = reals_of(&view).floats;
+    made->borrowed = view.data;
+    made->scale = 1;
+    return CLUSTR_OK;
+}
+
+static clustr_status build_from_dense(clustr_context *context, const void *input,
+                                      clustr_graph *made)
+{
+    struct view view;
+    TRY(clu_view_import(context, "matrix", input, &view));
+    if (view.total != view.d && view.total > 0)
+        return INVALID(context,
+                       "matrix has %" PRId64 " rows and %" PRId64
+                       " columns, but a matrix of affinities is square",
+                       view.total, view.d);
+    enum fitness fitness;
+    TRY(clu_graph_create(context, view.n, &made->graph));
+    TRY(clu_examine_table(context, &view, &made->graph, &fitness));
+    if (fitness == UNFIT)
+        return keep_nonzeros(context, view, &made->graph);
+    return keep_all(context, view, fitness == FIT_AS_IT_LIES && made->options.lasting, made);
 }
 
 clustr_status clustr_graph_from_dense(clustr_context *context, const clustr_matrix *matrix,
-                                      clustr_graph **graph)
+                                      const clustr_graph_options *options, clustr_graph **graph)
 {
-    return clu_publish_graph(context, build_from_dense, matrix, graph);
+    return clu_publish_graph(context, build_from_dense, matrix, options, graph);
 }

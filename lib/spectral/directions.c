@@ -41,9 +41,10 @@ static void scale_rows(void *argument, struct span span)
 static bool has_clear_neighbour(const struct graph *graph, const bool *faint, int64_t vertex,
                                 int64_t *neighbour)
 {
-    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
-        *neighbour = graph->columns[entry];
-        if (*neighbour < graph->n && !faint[*neighbour])
+    const struct edges edges = edges_of(graph, vertex);
+    for (int64_t e = 0; e < edges.count; e++) {
+        *neighbour = edges.ends[e];
+        if (*neighbour < graph->n && !faint[*neighbour] && weight_of(edges, e) > 0)
             return true;
     }
     return false;
@@ -69,10 +70,10 @@ static clustr_status fill_faint_rows(clustr_context *context, const struct group
         faint[queue[i]] = false;
     for (int64_t i = 0; i < count; i++) {
         TRY(heartbeat_at(context, i));
-        for (int64_t entry = graph->offsets[queue[i]]; entry < graph->offsets[queue[i] + 1];
-             entry++) {
-            const int32_t next = graph->columns[entry];
-            if (next < graph->n && faint[next]) {
+        const struct edges edges = edges_of(graph, queue[i]);
+        for (int64_t e = 0; e < edges.count; e++) {
+            const int32_t next = edges.ends[e];
+            if (next < graph->n && faint[next] && weight_of(edges, e) > 0) {
                 memcpy(row_of(group, next), row_of(group, queue[i]), bytes);
                 faint[next] = false;
                 queue[count++] = next;

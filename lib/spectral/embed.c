@@ -61,8 +61,8 @@ static double eigenvalue(const struct job *job, const struct group *group, int64
 static clustr_status extract(clustr_context *context, const struct job *job, struct group *group)
 {
     const struct graph *graph = &job->graph;
-    if (job->components.list[group->component].size == graph->total &&
-        graph->total_entries >= LONG_ROWS * graph->total) {
+    if (graph->complete || (job->components.list[group->component].size == graph->total &&
+                            graph->total_entries >= LONG_ROWS * graph->total)) {
         group->graph = *graph;
         ALLOCATE(context, group->vertices, graph->n);
         for (int32_t i = 0; i < graph->n; i++)

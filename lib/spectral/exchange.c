@@ -36,9 +36,10 @@ static double cost_of_leaving(const struct bidding *job, int64_t vertex)
     struct tally rest = {old.cut, old.volume - own.volume};
     if (rest.volume <= LEAST_REMAINDER * old.volume)
         return INFINITY;
-    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
-        const int32_t other = graph->columns[entry];
-        const double weight = other == vertex ? 0 : weight_at(graph, entry);
+    const struct edges edges = edges_of(graph, vertex);
+    for (int64_t e = 0; e < edges.count; e++) {
+        const int32_t other = edges.ends[e];
+        const double weight = other == vertex ? 0 : weight_of(edges, e);
         own.cut += weight;
         if (own.cut >= job->bar * own.volume) /* as it soon is for nearly all */
             return INFINITY;
@@ -82,10 +83,10 @@ static clustr_status dissolve(clustr_context *context, const struct graph *graph
     double *ties;
     ALLOCATE_ZEROS(context, ties, partition.k);
     for (int64_t row = 0; row < graph->n; row++) {
-        for (int64_t entry = graph->offsets[row];
-             labels[row] == cluster && entry < graph->offsets[row + 1]; entry++)
-            ties[labels[graph->columns[entry]]] += weight_at(graph, entry);
-        TRY(heartbeat_at(context, row));
+        const struct edges edges = edges_of(graph, row);
+        for (int64_t e = 0; labels[row] == cluster && e < edges.count; e++)
+            ties[labels[edges.ends[e]]] += weight_of(edges, e);
+        TRY(heartbeat_at_row(context, graph, row));
     }
     int32_t host = cluster == 0;
     for (int32_t other = 0; other < partition.k; other++)

@@ -10,5 +10,6 @@ sources += files(
   'refine.c',
   'round.c',
   'spectral.c',
+  'table.c',
   'threshold.c',
 )

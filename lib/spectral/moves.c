@@ -17,7 +17,9 @@ enum {
     WORK_PER_VERTEX = 8,
     LEAST_WORK = 3000,
     /* A search takes from under a microsecond to, on long rows, a millisecond. */
-    SEARCHES_PER_HEARTBEAT = 64
+    SEARCHES_PER_HEARTBEAT = 64,
+    /* For more clusters, the vector passes over a dense row cost more than one plain pass. */
+    BINNED_CLUSTERS = 4 * MAX_BINS
 };
 
 /* A move's gain is measured against its scale: what all the edges of its vertex count for. A search
@@ -58,6 +60,7 @@ struct links {
 
 struct search {
     const struct graph *graph;
+    const struct table_kernels *kernels;
     struct partition partition;
     int64_t *sizes; /* of the clusters, in this rank's vertices */
     uint8_t *states;
@@ -74,52 +77,89 @@ static int64_t links_stride(const struct search *search)
     return round_up(search->partition.k + 1, CACHE_LINE / sizeof(int32_t));
 }
 
-/* Lists the other clusters that a vertex touches, and finds its weight to its own and in all.
- * It has no branch that depends on a label, as those cannot be foreseen. */
-static int64_t find_links(const struct search *search, struct links links, int32_t vertex,
-                          double *inside, double *degree)
+/* Each of these lists the other clusters that a vertex touches, sets its weights to them, and finds
+ * its weight to its own. A loop does not count. None has a branch that depends on a label, as those
+ * cannot be foreseen. */
+
+static int64_t count_links_to_two(const struct search *search, struct links links, int32_t vertex,
+                                  double *inside)
 {
-    const struct graph graph = *search->graph;
+    const struct edges edges = edges_of(search->graph, vertex);
     const int32_t *labels = search->partition.labels;
     const int32_t own = labels[vertex];
-    const int64_t begin = graph.offsets[vertex];
-    const int64_t end = graph.offsets[vertex + 1];
-    int64_t count = 0;
-    if (search->partition.k == 2 && !graph.weights) {
-        int32_t foreign = 0;
-        int32_t loops = 0;
-        for (int64_t entry = begin; entry < end; entry++) {
-            foreign += labels[graph.columns[entry]] ^ own;
-            loops += graph.columns[entry] == vertex;
-        }
-        links.weights[links.clusters[0] = 1 - own] = (double)foreign;
-        *degree = (double)(end - begin - loops);
-        *inside = *degree - (double)foreign;
-        return foreign > 0;
+    int32_t foreign = 0;
+    int32_t loops = 0;
+    for (int64_t e = 0; e < edges.count; e++) {
+        foreign += labels[edges.ends[e]] ^ own;
+        loops += edges.ends[e] == vertex;
     }
+    links.weights[links.clusters[0] = 1 - own] = (double)foreign;
+    *inside = (double)(edges.count - loops - foreign);
+    return foreign > 0;
+}
+
+static int64_t add_links(const struct search *search, struct links links, int32_t vertex,
+                         double *inside)
+{
+    const struct edges edges = edges_of(search->graph, vertex);
+    const int32_t *labels = search->partition.labels;
+    const int32_t own = labels[vertex];
     const int32_t loop = (int32_t)search->partition.k;
+    int64_t count = 0;
     links.weights[own] = links.weights[loop] = DBL_MIN; /* so that neither is listed */
-    for (int64_t entry = begin; entry < end; entry++) {
-        const int32_t cluster =
-            graph.columns[entry] == vertex ? loop : labels[graph.columns[entry]];
+    for (int64_t e = 0; e < edges.count; e++) {
+        const int32_t cluster = edges.ends[e] == vertex ? loop : labels[edges.ends[e]];
         links.clusters[count] = cluster;
         count += !(links.weights[cluster] > 0);
-        links.weights[cluster] += weight_at(&graph, entry);
+        links.weights[cluster] += MAX(weight_of(edges, e), DBL_MIN);
     }
-    *degree = *inside = links.weights[own] - DBL_MIN;
+    *inside = links.weights[own] - DBL_MIN;
     links.weights[own] = 0;
-    for (int64_t i = 0; i < count; i++)
-        *degree += links.weights[links.clusters[i]];
     return count;
+}
+
+static int64_t add_links_in_table(const struct search *search, struct links links, int32_t vertex,
+                                  double *inside)
+{
+    const struct reals row = table_row(search->graph, vertex);
+    const struct partition partition = search->partition;
+    int64_t count = 0;
+    for (int32_t first = 0; first < partition.k; first += MAX_BINS) {
+        struct bins bins = {.count = MIN(MAX_BINS, partition.k - first)};
+        for (int32_t i = 0; i <= bins.count; i++)
+            bins.bounds[i] = first + i;
+        search->kernels->add_to_bins(row, partition.labels, 0, vertex, &bins);
+        search->kernels->add_to_bins(row, partition.labels, vertex + 1, search->graph->n, &bins);
+        memcpy(links.weights + first, bins.sums, (size_t)bins.count * sizeof *bins.sums);
+    }
+    *inside = links.weights[partition.labels[vertex]];
+    links.weights[partition.labels[vertex]] = 0;
+    for (int32_t cluster = 0; cluster < partition.k; cluster++) {
+        links.clusters[count] = cluster;
+        count += links.weights[cluster] > 0;
+    }
+    return count;
+}
+
+static int64_t find_links(const struct search *search, struct links links, int32_t vertex,
+                          double *inside)
+{
+    if (search->graph->complete && search->partition.k <= BINNED_CLUSTERS)
+        return add_links_in_table(search, links, vertex, inside);
+    if (search->partition.k == 2 && !is_weighted(search->graph))
+        return count_links_to_two(search, links, vertex, inside);
+    return add_links(search, links, vertex, inside);
 }
 
 static struct move best_move(const struct search *search, struct links links, int32_t vertex)
 {
     const struct graph *graph = search->graph;
     const int32_t from = search->partition.labels[vertex];
-    double inside;
-    double degree;
-    const int64_t count = find_links(search, links, vertex, &inside, &degree);
+    double inside = 0;
+    const int64_t count = find_links(search, links, vertex, &inside);
+    double degree = inside;
+    for (int64_t i = 0; i < count; i++)
+        degree += links.weights[links.clusters[i]];
     const double volume = graph->volumes[vertex];
     const struct tally old = search->partition.tallies[from];
     const bool may_leave =
@@ -191,14 +231,14 @@ static void queue_neighbours(struct search *search, const struct move *move)
     struct heap *heap = &search->heap;
     const double unit =
         1 / partition.tallies[move->from].volume + 1 / partition.tallies[move->to].volume;
-    for (int64_t entry = graph->offsets[move->vertex]; entry < graph->offsets[move->vertex + 1];
-         entry++) {
-        const int32_t other = graph->columns[entry];
+    const struct edges edges = edges_of(graph, move->vertex);
+    for (int64_t e = 0; e < edges.count; e++) {
+        const int32_t other = edges.ends[e];
         if (other >= graph->n || search->states[other] == MOVED ||
             partition.labels[other] == move->to)
             continue;
         if (heap->places[other]) {
-            const double rise = 2 * unit * weight_at(graph, entry);
+            const double rise = 2 * unit * weight_of(edges, e);
             heap_set(heap, other, heap->items[heap->places[other]].key + rise);
         } else if (search->work_left > 0) {
             heap_set(heap, other, evaluate(search, other).gain);
@@ -229,10 +269,11 @@ static void settle(struct search *search, int32_t vertex)
 {
     const struct graph *graph = search->graph;
     search->states[vertex] = IDLE;
-    for (int64_t entry = graph->offsets[vertex]; entry < graph->offsets[vertex + 1]; entry++) {
-        const int32_t other = graph->columns[entry];
+    const struct edges edges = edges_of(graph, vertex);
+    for (int64_t e = 0; e < edges.count; e++) {
+        const int32_t other = edges.ends[e];
         if (other < graph->n) {
-            search->shortfalls[other] -= weight_at(graph, entry);
+            search->shortfalls[other] -= weight_of(edges, e);
             search->states[other] = search->shortfalls[other] > 0 ? HOPEFUL : SEED;
         }
     }
@@ -276,10 +317,9 @@ static void find_seeds(void *argument, struct span span)
     const int64_t first = span.worker * links_stride(search);
     const struct links links = {search->links.weights + first, search->links.clusters + first};
     for (int64_t row = span.begin; row < span.end; row++) {
-
         search->states[row] = IDLE;
         search->shortfalls[row] = 0;
-        if (first_foreign(&graph, labels, row) < graph.offsets[row + 1]) {
+        if (first_foreign(edges_of(&graph, row), labels, labels[row]) < row_length(&graph, row)) {
             const struct move move = best_move(search, links, (int32_t)row);
             search->shortfalls[row] = move.shortfall;
             if (move.gain >= -PROMISING * move.scale)
@@ -301,7 +341,7 @@ static clustr_status improve_own(clustr_context *context, const struct graph *gr
                                  struct partition partition)
 {
     const uint64_t mark = clu_mark(context);
-    struct search search = {.graph = graph, .partition = partition};
+    struct search search = {graph, table_kernels(context->max_isa), .partition = partition};
     search.work_left = WORK_PER_VERTEX * graph->n + LEAST_WORK;
     ALLOCATE_ZEROS(context, search.sizes, partition.k);
     ALLOCATE(context, search.states, graph->n);

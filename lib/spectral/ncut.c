@@ -6,25 +6,31 @@
 
 struct cutting {
     const struct graph *graph;
+    const struct table_kernels *kernels;
     const int32_t *labels;
     double *leaving; /* the weight from each vertex to other clusters */
 };
 
-static double weight_leaving(const struct graph *graph, const int32_t *labels, int64_t vertex)
+static double weight_leaving(struct edges edges, const int32_t *labels, int32_t own)
 {
-    const int32_t own = labels[vertex];
-    const int64_t end = graph->offsets[vertex + 1];
-    int64_t entry = graph->offsets[vertex];
-    if (!graph->weights) {
+    if (!edges.weights) {
         int32_t count = 0;
-        for (; entry < end; entry++)
-            count += labels[graph->columns[entry]] != own;
+        for (int64_t e = 0; e < edges.count; e++)
+            count += labels[edges.ends[e]] != own;
         return count;
     }
     double sum = 0;
-    for (entry = first_foreign(graph, labels, vertex); entry < end; entry++)
-        sum += graph->weights[entry] * (labels[graph->columns[entry]] != own);
+    for (int64_t e = first_foreign(edges, labels, own); e < edges.count; e++)
+        sum += edges.weights[e] * (labels[edges.ends[e]] != own);
     return sum;
+}
+
+static double weight_leaving_in_table(const struct cutting *job, int64_t vertex)
+{
+    const int32_t own = job->labels[vertex];
+    struct bins bins = {.count = 3, .bounds = {INT32_MIN, own, own + 1, INT32_MAX}};
+    job->kernels->add_to_bins(table_row(job->graph, vertex), job->labels, 0, job->graph->n, &bins);
+    return bins.sums[0] + bins.sums[2];
 }
 
 static void find_leaving(void *argument, struct span span)
@@ -32,13 +38,15 @@ static void find_leaving(void *argument, struct span span)
     const struct cutting *job = argument;
     const struct graph graph = *job->graph;
     for (int64_t row = span.begin; row < span.end; row++)
-        job->leaving[row] = weight_leaving(&graph, job->labels, row);
+        job->leaving[row] =
+            graph.complete ? weight_leaving_in_table(job, row)
+                           : weight_leaving(edges_of(&graph, row), job->labels, job->labels[row]);
 }
 
 static clustr_status tally_own(clustr_context *context, const struct graph *graph,
                                const int32_t *labels, int64_t k, struct tally *tallies)
 {
-    struct cutting job = {graph, labels, NULL};
+    struct cutting job = {graph, table_kernels(context->max_isa), labels, NULL};
     ALLOCATE(context, job.leaving, graph->n);
     TRY(clu_parallel(context, graph->n, row_grain(graph, 1), find_leaving, &job));
     memset(tallies, 0, (size_t)k * sizeof *tallies);

@@ -14,13 +14,13 @@ struct partition {
     struct tally *tallies;
 };
 
-/* The first entry of a row that leads to another cluster, or the row's end. */
-static inline int64_t first_foreign(const struct graph *graph, const int32_t *labels, int64_t row)
+/* The first edge that leads out of a cluster, or their count. */
+static inline int64_t first_foreign(struct edges edges, const int32_t *labels, int32_t cluster)
 {
-    int64_t entry = graph->offsets[row];
-    while (entry < graph->offsets[row + 1] && labels[graph->columns[entry]] == labels[row])
-        entry++;
-    return entry;
+    int64_t e = 0;
+    while (e < edges.count && labels[edges.ends[e]] == cluster)
+        e++;
+    return e;
 }
 
 /* Sets the tallies, over all ranks, and brings the ghosts' labels up to date. */

@@ -127,7 +127,7 @@ static clustr_status cluster_points(clustr_context *context, const clustr_matrix
     int32_t *hosts = NULL;
     TRY(clu_job_open(context, request, &job));
     const struct neighbourhood input = {points, job.options.neighbors, request.k, &firsts};
-    TRY(clu_build_graph(context, clu_build_from_points, &input, &graph));
+    TRY(clu_build_graph(context, clu_build_from_points, &input, NULL, &graph));
     TRY(clu_job_survey(context, &graph, &job));
     TRY(group_pieces(context, points, firsts, &job, &hosts));
     TRY(clu_job_embed(context, &job));

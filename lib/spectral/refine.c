@@ -51,7 +51,6 @@ static clustr_status merge_level(clustr_context *context, const struct level *fi
 static clustr_status coarsen(clustr_context *context, struct partition partition, uint64_t seed,
                              struct level *levels, int *count)
 {
-
     for (*count = 1; *count < MAX_LEVELS; ++*count) {
         const struct level above = levels[*count - 1];
         const struct level *fine = &above;
@@ -118,7 +117,7 @@ clustr_status clu_refine(clustr_context *context, const struct graph *graph, uin
         const double before = ncut_of(partition);
         TRY(effort == REGIONS ? cycle(context, graph, random_bits(seed, (uint64_t)i), trial)
                               : clu_move_vertices(context, graph, trial));
-        if (graph->weights) /* where those range widely, running tallies can be far off */
+        if (is_weighted(graph)) /* where those range widely, running tallies can be far off */
             TRY(clu_tally(context, graph, trial));
         (void)clu_adopt_if_lower(graph, trial, partition);
         if (ncut_of(partition) >= before * (1 - WORTHWHILE))

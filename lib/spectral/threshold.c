@@ -32,6 +32,7 @@ struct range {
 
 struct scan {
     const struct graph *graph;
+    const struct table_kernels *kernels;
     const struct eigenpairs *pairs;
     const int32_t *labels;
     int64_t column;       /* of the vector whose thresholds are tried */
@@ -95,8 +96,8 @@ static clustr_status find_ranges(clustr_context *context, const struct scan *sca
         range->minus_least = MAX(range->minus_least, -scan->values[i]);
         range->greatest = MAX(range->greatest, scan->values[i]);
     }
-    return scan->graph->weights ? narrow_ranges(context, scan, ranges, clusters)
-                                : reduce_ranges(context, ranges, clusters);
+    return is_weighted(scan->graph) ? narrow_ranges(context, scan, ranges, clusters)
+                                    : reduce_ranges(context, ranges, clusters);
 }
 
 static void read_values(void *argument, struct span span)
@@ -126,29 +127,45 @@ static clustr_status place_vertices(clustr_context *context, struct scan *scan, 
     return clu_graph_share(context, scan->graph, scan->places, sizeof *scan->places);
 }
 
+/* The places of the vertex's cluster start at `first`. */
+static struct step step_along(const struct scan *scan, struct edges edges, int32_t first,
+                              int32_t place)
+{
+    struct step step = {0};
+    int32_t counts[2] = {0, 0};
+    for (int64_t e = 0; e < edges.count; e++) {
+        const int32_t other = scan->places[edges.ends[e]];
+        const int leaves = (uint32_t)(other - first) >= (uint32_t)scan->bins;
+        const int sign = ((other > place) - (other < place)) & (leaves - 1);
+        if (edges.weights) {
+            step.across += sign * edges.weights[e];
+            step.leaving += leaves * edges.weights[e];
+        } else {
+            counts[0] += sign;
+            counts[1] += leaves;
+        }
+    }
+    return add(step, (struct step){counts[0], counts[1], 0});
+}
+
+static struct step step_in_table(const struct scan *scan, int64_t row, int32_t first, int32_t place)
+{
+    const int32_t end = first + (int32_t)scan->bins;
+    struct bins bins = {.count = 5, .bounds = {0, first, place, place + 1, end, INT32_MAX}};
+    scan->kernels->add_to_bins(table_row(scan->graph, row), scan->places, 0, scan->graph->n, &bins);
+    return (struct step){bins.sums[3] - bins.sums[1], bins.sums[0] + bins.sums[4], 0};
+}
+
 static void find_steps(void *argument, struct span span)
 {
     const struct scan *scan = argument;
     const struct graph graph = *scan->graph;
-    const uint32_t bins = (uint32_t)scan->bins;
     for (int64_t row = span.begin; row < span.end; row++) {
         const int32_t place = scan->places[row];
-        const int32_t first = place - (int32_t)((uint32_t)place % bins);
-        struct step step = {.volume = graph.volumes[row]};
-        int32_t counts[2] = {0, 0};
-        for (int64_t entry = graph.offsets[row]; entry < graph.offsets[row + 1]; entry++) {
-            const int32_t other = scan->places[graph.columns[entry]];
-            const int leaves = (uint32_t)(other - first) >= bins;
-            const int sign = ((other > place) - (other < place)) & (leaves - 1);
-            if (graph.weights) {
-                step.across += sign * graph.weights[entry];
-                step.leaving += leaves * graph.weights[entry];
-            } else {
-                counts[0] += sign;
-                counts[1] += leaves;
-            }
-        }
-        scan->own[row] = add(step, (struct step){counts[0], counts[1], 0});
+        const int32_t first = place - (int32_t)((uint32_t)place % (uint32_t)scan->bins);
+        scan->own[row] = graph.complete ? step_in_table(scan, row, first, place)
+                                        : step_along(scan, edges_of(&graph, row), first, place);
+        scan->own[row].volume = graph.volumes[row];
     }
 }
 
@@ -201,7 +218,7 @@ clustr_status clu_split_by_thresholds(clustr_context *context, const struct grap
                                       const struct eigenpairs *pairs, int64_t k, int32_t *labels)
 {
     const uint64_t mark = clu_mark(context);
-    struct scan scan = {.graph = graph, .pairs = pairs, .labels = labels};
+    struct scan scan = {graph, table_kernels(context->max_isa), .pairs = pairs, .labels = labels};
     ALLOCATE(context, scan.values, graph->n);
     ALLOCATE(context, scan.ranges, k);
     ALLOCATE(context, scan.places, graph->n + graph->ghosts);

@@ -32,8 +32,9 @@ static void assert_solution(const struct graph *graph, const double *leaks, doub
         const int64_t i = place / WIDTH;
         const double given = (graph->volumes[i] * (1 + shift) + leaks[i]) * w[place];
         double taken = r[place];
-        for (int64_t entry = graph->offsets[i]; entry < graph->offsets[i + 1]; entry++)
-            taken += weight_at(graph, entry) * w[graph->columns[entry] * WIDTH + place % WIDTH];
+        const struct edges edges = edges_of(graph, i);
+        for (int64_t e = 0; e < edges.count; e++)
+            taken += weight_of(edges, e) * w[edges.ends[e] * WIDTH + place % WIDTH];
         assert_close(given, taken, 1e-12);
     }
 }

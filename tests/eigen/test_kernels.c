@@ -58,13 +58,48 @@ static double swept(const struct bench *bench, const struct sweep *sweep, int64_
     const double *factors = bench->values[2] + j;
     const double own = sweep->x ? x[i * width] : 0;
     double t = (sweep->leak + factors[SWEEP_SHIFT * width] * bench->values[3][i]) * own;
-    for (int64_t entry = sweep->offsets[i]; sweep->x && entry < sweep->offsets[i + 1]; entry++)
+    for (int64_t other = 0; other < sweep->order; other++)
+        t += real_at(sweep->table, i * ROWS + other) * (own - x[other * width]);
+    const bool sparse = sweep->x && sweep->offsets;
+    for (int64_t entry = sparse ? sweep->offsets[i] : 0; sparse && entry < sweep->offsets[i + 1];
+         entry++)
         t += (sweep->weights ? bench->values[4][entry] : 1) *
              (own - x[sweep->columns[entry] * width]);
     t -= sweep->r ? bench->values[5][i * width + j] : 0;
     const double previous = sweep->previous ? bench->values[0][i * width + j] : 0;
     return factors[SWEEP_GAIN * width] * (sweep->scales ? bench->values[6][i] : 1) * t +
            factors[SWEEP_KEEP * width] * own + factors[SWEEP_CARRY * width] * previous;
+}
+
+static void check_swept(struct bench *bench, const struct sweep *sweep)
+{
+    bench->kernels->sweep(sweep, bench->slab);
+    for (int64_t i = bench->slab.begin; i < bench->slab.end; i++)
+        for (int64_t j = 0; j < bench->slab.width; j++)
+            bench->expected[i * bench->slab.width + j] = swept(bench, sweep, i, j);
+    check_output(bench);
+}
+
+static void check_table_sweep(struct bench *bench)
+{
+    double doubles[ROWS * ROWS];
+    float floats[ROWS * ROWS];
+    for (int i = 0; i < ROWS * ROWS; i++)
+        doubles[i] = floats[i] = (float)fabs(bench->values[4][i]) / 4;
+    for (int narrow = 0; narrow < 2; narrow++) {
+        void *y = start_output(bench);
+        check_swept(bench,
+                    &(struct sweep){.table = {narrow ? NULL : doubles, narrow ? floats : NULL},
+                                    .order = ROWS,
+                                    .masses = bench->reals[3],
+                                    .scales = bench->reals[6],
+                                    .leak = 0.25,
+                                    .coefficients = bench->reals[2],
+                                    .x = bench->reals[1],
+                                    .r = bench->reals[5],
+                                    .previous = y,
+                                    .y = y});
+    }
 }
 
 static void check_sweep(struct bench *bench)
@@ -90,11 +125,7 @@ static void check_sweep(struct bench *bench)
                                     .r = with & 8 || from_zero ? bench->reals[5] : NULL,
                                     .previous = with & 16 ? y : NULL,
                                     .y = y};
-        bench->kernels->sweep(&sweep, bench->slab);
-        for (int64_t i = bench->slab.begin; i < bench->slab.end; i++)
-            for (int64_t j = 0; j < bench->slab.width; j++)
-                bench->expected[i * bench->slab.width + j] = swept(bench, &sweep, i, j);
-        check_output(bench);
+        check_swept(bench, &sweep);
     }
 }
 
@@ -221,6 +252,7 @@ static void sweeps_match(void **state)
 {
     (void)state;
     on_every_table(check_sweep);
+    on_every_table(check_table_sweep);
 }
 
 static void inner_products_match(void **state)

@@ -57,7 +57,7 @@ static clustr_status solve_part(clustr_context *context, int64_t rank, void *arg
     const struct sample part = part_for_rank(job->sample, rank, clu_ranks(context));
     struct result *result = &job->results[rank];
     clustr_graph *graph;
-    TRY(clustr_graph_from_edges(context, part.edges, part.count, &graph));
+    TRY(clustr_graph_from_edges(context, part.edges, part.count, NULL, &graph));
     *result = new_result(clustr_graph_size(graph), K);
     const clustr_status status = cluster_into(context, graph, DEFAULTS, result);
     clustr_graph_destroy(graph);

@@ -125,8 +125,10 @@ static void fuzz_csr(struct input *input)
     const int64_t n = 1 + take(input, MAX_VERTICES);
     double *sums = ROOM(input, double, n *n);
     const clustr_csr matrix = take_csr(input, n, sums);
+    const clustr_graph_options keeping =
+        CLUSTR_INIT(clustr_graph_options, .lasting = take(input, 2));
     clustr_graph *graph;
-    if (!succeeded(input, clustr_graph_from_csr(input->context, &matrix, &graph)))
+    if (!succeeded(input, clustr_graph_from_csr(input->context, &matrix, &keeping, &graph)))
         return;
     const struct sample sample = sample_of(input, graph);
     assert_int_equal(sample.n, n);
@@ -146,8 +148,10 @@ static void fuzz_dense(struct input *input)
         weights[i] = fmax(table.rows[i], mirrored);
         input->wild |= table.rows[i] != mirrored;
     }
+    const clustr_graph_options keeping =
+        CLUSTR_INIT(clustr_graph_options, .lasting = take(input, 2));
     clustr_graph *graph;
-    if (!succeeded(input, clustr_graph_from_dense(input->context, &table.matrix, &graph)))
+    if (!succeeded(input, clustr_graph_from_dense(input->context, &table.matrix, &keeping, &graph)))
         return;
     const struct sample sample = sample_of(input, graph);
     assert_weights(sample, weights);
@@ -161,8 +165,8 @@ static void fuzz_edges(struct input *input)
     const int64_t count = take(input, 200);
     const clustr_edge *edges = take_edges(input, 1 + take(input, MAX_VERTICES), count);
     clustr_graph *graph;
-    if (!succeeded(input,
-                   clustr_graph_from_edges(input->context, edges, or_wild(input, count), &graph)))
+    if (!succeeded(input, clustr_graph_from_edges(input->context, edges, or_wild(input, count),
+                                                  NULL, &graph)))
         return;
     const struct sample sample = sample_of(input, graph);
     const int64_t n = sample.n;

@@ -112,8 +112,13 @@ struct table take_table(struct input *input, int64_t n, int64_t d)
     const int64_t first = -MIN(0, (n - 1) * down) - MIN(0, (d - 1) * across);
     const int64_t length = (n - 1) * llabs(down) + (d - 1) * llabs(across) + 1;
     char *storage = room_for(input, length, size);
-    for (int64_t i = 0; i < n * d; i++)
-        put_value(storage, type, first + i / d * down + i % d * across, take_value(input));
+    const bool symmetric = n == d && take(input, 2);
+    for (int64_t i = 0; i < n * d; i++) {
+        const double value = take_value(input);
+        put_value(storage, type, first + i / d * down + i % d * across, value);
+        if (symmetric)
+            put_value(storage, type, first + i % d * down + i / d * across, value);
+    }
     for (int64_t i = 0; i < n * d; i++) {
         const void *value = storage + size * (size_t)(first + i / d * down + i % d * across);
         table.rows[i] = type == CLUSTR_FLOAT32 ? *(const float *)value : *(const double *)value;

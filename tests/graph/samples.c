@@ -149,7 +149,8 @@ clustr_graph *graph_of(clustr_context *context, struct sample sample)
     for (int64_t i = 0; i < sample.count + sample.n; i++)
         edges[i] = i < sample.n ? (clustr_edge){i, i, 0} : sample.edges[i - sample.n];
     clustr_graph *graph;
-    assert_ok(context, clustr_graph_from_edges(context, edges, sample.count + sample.n, &graph));
+    assert_ok(context,
+              clustr_graph_from_edges(context, edges, sample.count + sample.n, NULL, &graph));
     free(edges);
     return graph;
 }

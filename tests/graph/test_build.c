@@ -48,7 +48,7 @@ static void an_edge_list_keeps_the_largest_weight_of_a_pair(void **state)
             table[u][v] = table[v][u] = fmax(table[u][v], weight);
         }
         clustr_graph *graph;
-        assert_ok(context, clustr_graph_from_edges(context, edges, ENTRIES, &graph));
+        assert_ok(context, clustr_graph_from_edges(context, edges, ENTRIES, NULL, &graph));
         assert_graph(graph, table, ids);
     }
 }
@@ -58,7 +58,7 @@ static void vertices_are_reported_under_their_own_ids(void **state)
     (void)state;
     const clustr_edge edges[] = {{900, 5000000000, 1}, {7, 900, 1}};
     clustr_graph *graph;
-    assert_ok(context, clustr_graph_from_edges(context, edges, 2, &graph));
+    assert_ok(context, clustr_graph_from_edges(context, edges, 2, NULL, &graph));
     assert_int_equal(clustr_graph_size(graph), 3);
     assert_memory_equal(clustr_graph_ids(graph), ((int64_t[]){7, 900, 5000000000}), 24);
     clustr_graph_destroy(graph);
@@ -133,21 +133,23 @@ static void every_form_of_a_matrix_gives_one_graph(void **state)
         write_matrix(table, variant / 8, matrix);
         const bool narrow = variant & 1;
         const bool single = variant & 2;
-        const clustr_csr csr = CLUSTR_INIT(
-            clustr_csr, .rows = N,
-            .offsets = narrow ? (void *)matrix->short_offsets : matrix->offsets,
-            .columns = narrow ? (void *)matrix->short_columns : matrix->columns,
-            .values = single ? (void *)matrix->short_values : matrix->values,
-            .index_type = narrow ? CLUSTR_INT32 : CLUSTR_INT64,
-            .value_type = single ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64, .lasting = variant & 4);
-        assert_ok(context, clustr_graph_from_csr(context, &csr, &graph));
-        assert_int_equal(graph->borrows_columns, narrow && csr.lasting && variant / 8 == TIDY);
-        if (!csr.lasting)
+        const clustr_csr csr =
+            CLUSTR_INIT(clustr_csr, .rows = N,
+                        .offsets = narrow ? (void *)matrix->short_offsets : matrix->offsets,
+                        .columns = narrow ? (void *)matrix->short_columns : matrix->columns,
+                        .values = single ? (void *)matrix->short_values : matrix->values,
+                        .index_type = narrow ? CLUSTR_INT32 : CLUSTR_INT64,
+                        .value_type = single ? CLUSTR_FLOAT32 : CLUSTR_FLOAT64);
+        const clustr_graph_options options =
+            CLUSTR_INIT(clustr_graph_options, .lasting = variant & 4);
+        assert_ok(context, clustr_graph_from_csr(context, &csr, &options, &graph));
+        assert_int_equal(graph->borrowed != NULL, narrow && options.lasting && variant / 8 == TIDY);
+        if (!options.lasting)
             memset(matrix, 0, sizeof *matrix);
         assert_graph(graph, table, NULL);
     }
     const clustr_matrix dense = matrix_of(*table, N, N);
-    assert_ok(context, clustr_graph_from_dense(context, &dense, &graph));
+    assert_ok(context, clustr_graph_from_dense(context, &dense, NULL, &graph));
     assert_graph(graph, table, NULL);
     free(matrix);
 }
@@ -167,7 +169,7 @@ static clustr_status read_own_rows(clustr_context *own, int64_t rank, void *argu
                     .offsets = job->matrix.offsets + starts[rank], .columns = job->matrix.columns,
                     .values = job->matrix.values);
     clustr_graph *graph;
-    TRY(clustr_graph_from_csr(own, &csr, &graph));
+    TRY(clustr_graph_from_csr(own, &csr, NULL, &graph));
     job->counts[rank] = clustr_graph_edges(graph, job->edges[rank]);
     clustr_graph_destroy(graph);
     return CLUSTR_OK;
@@ -198,7 +200,7 @@ static void check_square(double upper, double lower, const char *words)
     const double values[] = {0, 0, 0, 0, 0, upper, 0, lower, 0};
     const clustr_matrix matrix = matrix_of(values, 3, 3);
     clustr_graph *graph;
-    assert_fails(context, clustr_graph_from_dense(context, &matrix, &graph),
+    assert_fails(context, clustr_graph_from_dense(context, &matrix, NULL, &graph),
                  *words ? CLUSTR_INVALID : CLUSTR_OK, words);
     assert_true((graph == NULL) == (*words != '\0'));
     clustr_graph_destroy(graph);
@@ -231,7 +233,7 @@ static void a_rounded_kernel_keeps_the_larger_side_in_either_layout(void **state
         matrix.row_stride = by_columns ? 1 : ORDER;
         matrix.column_stride = by_columns ? ORDER : 1;
         clustr_graph *graph;
-        assert_ok(context, clustr_graph_from_dense(context, &matrix, &graph));
+        assert_ok(context, clustr_graph_from_dense(context, &matrix, NULL, &graph));
         assert_int_equal(clustr_graph_edges(graph, edges), 120 * 121 / 2);
         for (const clustr_edge *edge = edges; edge < edges + 120 * 121 / 2; edge++)
             assert_true(edge->weight ==
@@ -264,11 +266,11 @@ static void a_flaw_is_found_at_any_entry(void **state)
             columns[i] = i % ORDER;
         clustr_graph *graph;
         columns[place] += INT64_C(1) << 32;
-        assert_fails(own, clustr_graph_from_csr(own, &csr, &graph), CLUSTR_INVALID,
+        assert_fails(own, clustr_graph_from_csr(own, &csr, NULL, &graph), CLUSTR_INVALID,
                      "has column 42949");
         columns[place] = columns[place - 1];
         columns[place - 1] = place % ORDER; /* the same matrix, with two entries out of order */
-        assert_ok(own, clustr_graph_from_csr(own, &csr, &graph));
+        assert_ok(own, clustr_graph_from_csr(own, &csr, NULL, &graph));
         const int32_t *kept = graph->graph.columns;
         assert_true(kept[place - 1] < kept[place]);
         clustr_graph_destroy(graph);
@@ -282,20 +284,20 @@ static void bad_input_is_named(void **state)
     (void)state;
     clustr_graph *graph;
     const clustr_edge edges[] = {{0, 1, 1}, {4, 9, -1}};
-    assert_fails(context, clustr_graph_from_edges(context, edges, 2, &graph), CLUSTR_INVALID,
+    assert_fails(context, clustr_graph_from_edges(context, edges, 2, NULL, &graph), CLUSTR_INVALID,
                  "between 4 and 9 has weight -1");
-    assert_fails(context, clustr_graph_from_edges(context, NULL, 1, &graph), CLUSTR_INVALID,
+    assert_fails(context, clustr_graph_from_edges(context, NULL, 1, NULL, &graph), CLUSTR_INVALID,
                  "edges is NULL");
-    assert_fails(context, clustr_graph_from_edges(context, edges, -1, &graph), CLUSTR_INVALID,
+    assert_fails(context, clustr_graph_from_edges(context, edges, -1, NULL, &graph), CLUSTR_INVALID,
                  "count is -1");
-    assert_fails(context, clustr_graph_from_edges(context, edges, INT64_MAX, &graph),
+    assert_fails(context, clustr_graph_from_edges(context, edges, INT64_MAX, NULL, &graph),
                  CLUSTR_TOO_LARGE, "overflows");
-    assert_fails(context, clustr_graph_from_edges(context, edges, 1, NULL), CLUSTR_INVALID,
+    assert_fails(context, clustr_graph_from_edges(context, edges, 1, NULL, NULL), CLUSTR_INVALID,
                  "graph is NULL");
     const clustr_matrix oblong = matrix_of((const double[]){1, 1}, 1, 2);
-    assert_fails(context, clustr_graph_from_dense(context, &oblong, &graph), CLUSTR_INVALID,
+    assert_fails(context, clustr_graph_from_dense(context, &oblong, NULL, &graph), CLUSTR_INVALID,
                  "square");
-    assert_fails(context, clustr_graph_from_csr(context, NULL, &graph), CLUSTR_INVALID,
+    assert_fails(context, clustr_graph_from_csr(context, NULL, NULL, &graph), CLUSTR_INVALID,
                  "matrix is NULL");
 
     const int64_t rising[] = {0, 1, 2};
@@ -314,11 +316,11 @@ static void bad_input_is_named(void **state)
         {CLUSTR_INIT(clustr_csr, .value_type = 2), "value_type is 2"},
     };
     for (int64_t i = 0; i < COUNT_OF(cases); i++)
-        assert_fails(context, clustr_graph_from_csr(context, &cases[i].csr, &graph), CLUSTR_INVALID,
-                     cases[i].words);
+        assert_fails(context, clustr_graph_from_csr(context, &cases[i].csr, NULL, &graph),
+                     CLUSTR_INVALID, cases[i].words);
     assert_fails(
         context,
-        clustr_graph_from_csr(context, &CLUSTR_INIT(clustr_csr, .rows = INT64_MAX), &graph),
+        clustr_graph_from_csr(context, &CLUSTR_INIT(clustr_csr, .rows = INT64_MAX), NULL, &graph),
         CLUSTR_TOO_LARGE, "limit");
 }
 

@@ -50,7 +50,7 @@ static clustr_status examine_part(clustr_context *context, int64_t rank, void *a
         edges[i] = (clustr_edge){FIRST_ID + ID_STEP * part.edges[i].u,
                                  FIRST_ID + ID_STEP * part.edges[i].v, 1};
     clustr_graph *graph;
-    clustr_status status = clustr_graph_from_edges(context, edges, part.count, &graph);
+    clustr_status status = clustr_graph_from_edges(context, edges, part.count, NULL, &graph);
     free(edges);
     if (status == CLUSTR_OK && clu_begin(context, ON_ALL_RANKS) == CLUSTR_OK)
         status = clu_end(context, examine(context, graph, found));

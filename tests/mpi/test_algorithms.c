@@ -126,7 +126,7 @@ static struct cut cut_edges(clustr_context *context, const clustr_edge *edges, i
 {
     struct cut cut = {.report.size = sizeof cut.report};
     clustr_graph *graph = NULL;
-    assert_ok(context, clustr_graph_from_edges(context, edges, count, &graph));
+    assert_ok(context, clustr_graph_from_edges(context, edges, count, NULL, &graph));
     int64_t *labels = NEW(int64_t, clustr_graph_size(graph) + 1);
     assert_ok(context, clustr_spectral_of_graph(context, graph, GROUPS, NULL, labels,
                                                 cut.eigenvalues, NULL, &cut.report));

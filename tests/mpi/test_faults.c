@@ -37,7 +37,7 @@ static clustr_status cut_graph(const struct trial *trial, int64_t *labels)
     edges[count - 1].weight = trial->bad_value ? NAN : 1;
     clustr_graph *graph = NULL;
     clustr_status status =
-        clustr_graph_from_edges(trial->context, edges + share.first, share.count, &graph);
+        clustr_graph_from_edges(trial->context, edges + share.first, share.count, NULL, &graph);
     if (status == CLUSTR_OK)
         status = clustr_spectral_of_graph(trial->context, graph, 3 + trial->other_options, NULL,
                                           labels, NULL, NULL, NULL);

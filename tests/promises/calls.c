@@ -242,16 +242,17 @@ static clustr_status graph_from_csr(struct trial *t)
         own.rows = share_start(t, t->in->n, 1) - share_start(t, t->in->n, 0);
     }
     clustr_graph *graph;
-    return read_out(
-        t, clustr_graph_from_csr(t->context, is_shared(t) ? &own : t->in->csr, handle(t, &graph)),
-        &graph);
+    return read_out(t,
+                    clustr_graph_from_csr(t->context, is_shared(t) ? &own : t->in->csr, NULL,
+                                          handle(t, &graph)),
+                    &graph);
 }
 
 static clustr_status graph_from_dense(struct trial *t)
 {
     clustr_graph *graph;
     return read_out(
-        t, clustr_graph_from_dense(t->context, OWN(t, t->in->affinities), handle(t, &graph)),
+        t, clustr_graph_from_dense(t->context, OWN(t, t->in->affinities), NULL, handle(t, &graph)),
         &graph);
 }
 
@@ -269,10 +270,10 @@ static clustr_status build_graph(struct trial *t, clustr_graph **graph)
 {
     const int64_t count = t->in->edge_count;
     if (!is_shared(t))
-        return clustr_graph_from_edges(t->context, t->in->edges, count, graph);
+        return clustr_graph_from_edges(t->context, t->in->edges, count, NULL, graph);
     const int64_t first = share_start(t, count, 0);
     return clustr_graph_from_edges(t->context, t->in->edges + first,
-                                   share_start(t, count, 1) - first, graph);
+                                   share_start(t, count, 1) - first, NULL, graph);
 }
 
 static clustr_status graph_from_edges(struct trial *t)

@@ -1,2 +1,2 @@
-programs += ['cases', 'cuts', 'faults', 'points', 'ranks']
+programs += ['cases', 'cuts', 'dense', 'faults', 'points', 'ranks']
 helpers += files('../graph/samples.c', '../eigen/oracle.c')

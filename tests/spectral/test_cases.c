@@ -286,7 +286,7 @@ static void bad_arguments_are_named(void **state)
     assert_fails(context, clustr_ncut(context, graph, NULL, NULL), CLUSTR_INVALID,
                  "labels is NULL");
     clustr_graph_destroy(graph);
-    assert_ok(context, clustr_graph_from_edges(context, NULL, 0, &graph));
+    assert_ok(context, clustr_graph_from_edges(context, NULL, 0, NULL, &graph));
     assert_fails(context, clustr_spectral_of_graph(context, graph, 1, NULL, NULL, NULL, NULL, NULL),
                  CLUSTR_INVALID, "only 0 vertices");
     clustr_graph_destroy(graph);

@@ -13,7 +13,7 @@ static clustr_status cluster_part(clustr_context *context, int64_t rank, void *a
     const struct task *task = argument;
     const struct sample part = part_for_rank(task->sample, rank, context->communicator.ranks);
     clustr_graph *graph;
-    TRY(clustr_graph_from_edges(context, part.edges, part.count, &graph));
+    TRY(clustr_graph_from_edges(context, part.edges, part.count, NULL, &graph));
     struct result result = new_result(clustr_graph_size(graph), task->k);
     clustr_status status = cluster_into(context, graph, task->options, &result);
     if (status == CLUSTR_OK)

@@ -16,7 +16,7 @@ static clustr_status cluster_part(clustr_context *context, int64_t rank, void *a
     const struct sample part = part_for_rank(job->sample, rank, clu_ranks(context));
     const int64_t k = job->whole.k;
     clustr_graph *graph;
-    TRY(clustr_graph_from_edges(context, part.edges, part.count, &graph));
+    TRY(clustr_graph_from_edges(context, part.edges, part.count, NULL, &graph));
     struct result own = new_result(clustr_graph_size(graph), k);
     double ncut = 0;
     clustr_status status = cluster_into(context, graph, job->options, &own);
@@ -118,7 +118,7 @@ static clustr_status cluster_even_part(clustr_context *context, int64_t rank, vo
     const int64_t begin = part_start(sample->count, clu_ranks(context), rank);
     const int64_t end = part_start(sample->count, clu_ranks(context), rank + 1);
     clustr_graph *graph;
-    TRY(clustr_graph_from_edges(context, sample->edges + begin, end - begin, &graph));
+    TRY(clustr_graph_from_edges(context, sample->edges + begin, end - begin, NULL, &graph));
     int64_t *labels = NEW(int64_t, clustr_graph_size(graph));
     const clustr_status status = clustr_spectral_of_graph(
         context, graph, 2, &OPTIONS(.tolerance = 0.5), labels, NULL, NULL, NULL);
@@ -191,7 +191,7 @@ static clustr_status disagree(clustr_context *context, int64_t rank, void *argum
     const char *fault = rank == 2 ? argument : "";
     const clustr_edge edge = {rank, rank + 1, strcmp(fault, "weight") == 0 ? NAN : 1};
     clustr_graph *graph;
-    TRY(clustr_graph_from_edges(context, &edge, 1, &graph));
+    TRY(clustr_graph_from_edges(context, &edge, 1, NULL, &graph));
     const clustr_status status = clustr_spectral_of_graph(
         context, strcmp(fault, "graph") == 0 ? NULL : graph, 2 + (strcmp(fault, "k differs") == 0),
         &OPTIONS(.seed = strcmp(fault, "options differs") == 0), NULL, NULL, NULL, NULL);

@@ -64,7 +64,6 @@ class Csr(Sized):
         ("values", c_void_p),
         ("index_type", c_int64),
         ("value_type", c_int64),
-        ("lasting", c_int64),
     ]
 
 

@@ -16,15 +16,13 @@ from ._progress import Progress
 
 class GraphOptions(Sized):
     c_name = "clustr_graph_options"
-    _fields_ = [("neighbors", c_int64)]
+    _fields_ = [("neighbors", c_int64), ("lasting", c_int64)]
 
 
-_MADE = POINTER(c_void_p)
-_from_csr = Function("clustr_graph_from_csr", [c_void_p, POINTER(Csr), _MADE])
-_from_dense = Function("clustr_graph_from_dense", [c_void_p, POINTER(Matrix), _MADE])
-_from_points = Function(
-    "clustr_graph_from_points", [c_void_p, POINTER(Matrix), POINTER(GraphOptions), _MADE]
-)
+_OPTIONS, _MADE = POINTER(GraphOptions), POINTER(c_void_p)
+_from_csr = Function("clustr_graph_from_csr", [c_void_p, POINTER(Csr), _OPTIONS, _MADE])
+_from_dense = Function("clustr_graph_from_dense", [c_void_p, POINTER(Matrix), _OPTIONS, _MADE])
+_from_points = Function("clustr_graph_from_points", [c_void_p, POINTER(Matrix), _OPTIONS, _MADE])
 _size = Function("clustr_graph_size", [c_void_p], result=c_int64)
 _edges = Function("clustr_graph_edges", [c_void_p, EDGES], result=c_int64)
 _destroy = Function("clustr_graph_destroy", [c_void_p], result=None)
@@ -45,11 +43,11 @@ def open_graph(
     context: Context, argument: str, W: Any
 ) -> AbstractContextManager[tuple[c_void_p, int]]:
     """The graph of a sparse or dense matrix, and how many vertices this rank has."""
+    options = GraphOptions(lasting=True)  # _made_by() holds W until the graph is destroyed
     if is_sparse(W):
         csr = csr_of(argument, W, sum(context.gather(W.shape[0])))
-        csr.lasting = True  # _made_by() holds it until the graph is destroyed
-        return _made_by(context, _from_csr, csr)
-    return _made_by(context, _from_dense, matrix_of(argument, W))
+        return _made_by(context, _from_csr, csr, options)
+    return _made_by(context, _from_dense, matrix_of(argument, W), options)
 
 
 def neighbor_graph(

@@ -4,13 +4,14 @@
 #ifndef KERNELS_BLOCK_BLOCK_H
 #define KERNELS_BLOCK_BLOCK_H
 
+#include "kernels/block/table.h"
 #include "kernels/dispatch.h"
 
 #include <stdbool.h>
 
-/* A width is a multiple of this, or half of it. */
 enum {
-    WIDTH_STEP = 8
+    WIDTH_STEP = 8, /* a width is a multiple of this, or half of it */
+    TABLE_ROWS = 8  /* a sweep takes up to so many rows of a table at a time */
 };
 
 /* The four rows of a sweep's coefficients. Each has one for every column. */
@@ -32,6 +33,9 @@ struct sweep {
     const int64_t *offsets;
     const int32_t *columns;
     const void *weights; /* NULL for ones */
+    /* If `order` is not 0, the weights are this square table instead, in either precision. */
+    struct reals table;
+    int64_t order;
     const void *masses;
     const void *scales; /* NULL for ones */
     double leak;

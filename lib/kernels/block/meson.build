@@ -1,2 +1,2 @@
 kernel_sources += files('block.c')
-double_kernel_sources += files('entries.c')
+double_kernel_sources += files('entries.c', 'table.c')

@@ -45,7 +45,7 @@ static clustr_status cluster_graph(clustr_context *context)
                                         {2, 4, 1}, {4, 5, 1}, {2, 5, 1}};
     clustr_graph *graph = NULL;
     int64_t labels[N];
-    clustr_status status = clustr_graph_from_edges(context, edges, 7, &graph);
+    clustr_status status = clustr_graph_from_edges(context, edges, 7, NULL, &graph);
     if (status == CLUSTR_OK)
         status = clustr_spectral_of_graph(context, graph, 2, NULL, labels, NULL, NULL, NULL);
     if (status == CLUSTR_OK)
