@@ -145,27 +145,26 @@ static void choose_partners(void *argument, struct span span)
     const struct matching *job = argument;
     const struct graph graph = *job->graph;
     for (int64_t row = span.begin; row < span.end; row++) {
-        int32_t choice = (int32_t)row;
+        int64_t choice = -1;
         double best = 0;
-        double chosen = 0;
         double abroad = 0;
         const struct edges edges = edges_of(&graph, row);
         for (int64_t e = 0; e < edges.count; e++) {
             const int32_t other = edges.ends[e];
+            const double weight = weight_of(edges, e);
             if (other >= graph.n)
-                abroad = MAX(abroad, weight_of(edges, e));
+                abroad = MAX(abroad, weight);
             if (other >= graph.n || other == row || job->labels[other] != job->labels[row])
                 continue;
             const uint64_t noise =
                 ((uint64_t)(row * other + row + other) * job->seed) >> (64 - NOISE_BITS);
-            const double merit = weight_of(edges, e) *
-                                 (double)(int32_t)((2 << NOISE_BITS) + noise) /
-                                 graph.volumes[other];
-            choice = merit > best ? other : choice;
-            chosen = merit > best ? weight_of(edges, e) : chosen;
+            const double merit =
+                weight * (double)(int32_t)((2 << NOISE_BITS) + noise) / graph.volumes[other];
+            choice = merit > best ? e : choice;
             best = MAX(best, merit);
         }
-        job->choices[row] = chosen >= STRONG * abroad ? choice : (int32_t)row;
+        const bool chooses = choice >= 0 && weight_of(edges, choice) >= STRONG * abroad;
+        job->choices[row] = chooses ? edges.ends[choice] : (int32_t)row;
     }
 }
 
