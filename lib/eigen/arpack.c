@@ -57,6 +57,7 @@ struct run {
     a_int wanted, basis, max_restarts;
     double *start, *vectors, *values, *work, *small_work;
     a_int *selection;
+    uint64_t key; /* of its random starts */
     bool converged;
 };
 
@@ -102,6 +103,14 @@ static clustr_status multiply(clustr_context *context, struct search *search, co
     return clu_heartbeat(context);
 }
 
+static void draw_start(const struct search *search, uint64_t key, double *start)
+{
+    for (int64_t i = 0; i < search->n; i++)
+        start[i] = random_unit(key, (uint64_t)i) - 0.5;
+}
+
+/* When the basis comes to span an invariant subspace, ARPACK draws a new start from a seed that the
+ * process shares, and asks for its product with request -1. It gets that of one of ours instead. */
 static clustr_status run_locked(clustr_context *context, struct search *search, struct run *run)
 {
     const a_int n = (a_int)search->n;
@@ -110,14 +119,17 @@ static clustr_status run_locked(clustr_context *context, struct search *search, 
     a_int parameters[11] = {[0] = 1, [2] = run->max_restarts, [3] = 1, [6] = 1};
     a_int places[11] = {0};
     a_int request = 0;
-    a_int info = 1; /* the start is ours, as ARPACK's own seed is shared by the process */
-    for (;;) {
+    a_int info = 1; /* the first start is ours too */
+    for (uint64_t products = 0;; products++) {
         dsaupd_c(&request, "I", n, "LA", run->wanted, tolerance, run->start, run->basis,
                  run->vectors, n, parameters, places, run->work, run->small_work, small_size,
                  &info);
         if (request != 1 && request != -1)
             break;
-        TRY(multiply(context, search, run->work + places[0] - 1, run->work + places[1] - 1));
+        double *x = run->work + places[0] - 1;
+        if (request == -1 && products > 0)
+            draw_start(search, random_bits(run->key, products), x);
+        TRY(multiply(context, search, x, run->work + places[1] - 1));
     }
     search->restarts += MAX(1, MIN(parameters[2], run->max_restarts));
     run->converged = info == 0 && parameters[4] >= run->wanted;
@@ -153,9 +165,8 @@ static clustr_status run_once(clustr_context *context, struct search *search, st
     ALLOCATE(context, run->work, 3 * n);
     ALLOCATE_ZEROS(context, run->small_work, (int64_t)run->basis * (run->basis + 8));
     ALLOCATE_ZEROS(context, run->selection, run->basis);
-    const uint64_t key = random_bits(search->problem->seed, (uint64_t)search->restarts);
-    for (int64_t i = 0; i < n; i++)
-        run->start[i] = random_unit(key, (uint64_t)i) - 0.5;
+    run->key = random_bits(search->problem->seed, (uint64_t)search->restarts);
+    draw_start(search, run->key, run->start);
     TRY(clu_prepare_blas(context));
     project(search, run->start);
     TRY(take_lock(context));
