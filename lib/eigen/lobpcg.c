@@ -44,6 +44,13 @@ static const double TRUSTED_GAP = 0.5;
  * the random start, which grows as the root of the width. So they count this many times more, over
  * that root, on a graph that is small enough for another digit to cost little. */
 static const double DOUBT = 20;
+/* The error of an unsettled block counts as at least this many times what is allowed. One is
+ * unsettled if its last value has just fallen by the second factor; see is_unsettled(). */
+static const double UNSETTLED_EXCESS = 2;
+static const double PLUNGE = 100;
+/* On a nearly dependent basis, a value's rounding can be this share of its fall in the last step.
+ */
+static const double FALL_ROUNDING = 1e-3;
 /* The spectrum is taken to end so many deviations above 1, which in a dense graph is far below 2,
  * or this factor above the highest value yet seen. */
 static const double DEVIATIONS = 6;
@@ -64,6 +71,7 @@ struct solve {
     double *earlier_values; /* before the last step */
     double highest;         /* a guess at the top of the spectrum */
     int64_t steps, gained_at;
+    int64_t drawn_at; /* the step at which the vectors were random, and their values assumed */
     double least_excess, least_trace, first_excess;
     /* Of all steps. A column that rounding has spoilt starts again, with a far higher value. */
     double least_last;
@@ -79,6 +87,18 @@ static double allowed_error(const struct subspace *subspace, int64_t j)
     return fmax(subspace->problem->tolerance * subspace->values[j], ABSOLUTE_TOLERANCE);
 }
 
+/* Small residuals say nothing of an eigenvector that the block has yet to find. Random vectors have
+ * them where nearly all eigenvalues are 1, as in a wide kernel; and the first corrections lose a
+ * direction if they are nearly dependent. The next step finds it in the residuals. */
+static bool is_unsettled(const struct solve *solve)
+{
+    const struct subspace *subspace = &solve->subspace;
+    const int64_t age = solve->steps - solve->drawn_at;
+    return age == 0 || (age == 1 && subspace->ritz.dependent) ||
+           solve->earlier_values[subspace->active - 1] >
+               PLUNGE * fmax(last_value(subspace), ABSOLUTE_TOLERANCE);
+}
+
 /* The worst ratio of a wanted eigenvalue's error to what is allowed. The error is at most the
  * residual, and at most its square over the gap (Kato and Temple). With `energies`, the residual's
  * rough part, which costs an eigenvalue little, is discounted. */
@@ -89,7 +109,7 @@ static double excess_error(const struct solve *solve, const double *energies)
                              ? 1
                              : fmax(1, DOUBT / sqrt((double)subspace->active));
     const double beyond = fmin(solve->least_last, last_value(subspace));
-    double worst = 0;
+    double worst = is_unsettled(solve) ? UNSETTLED_EXCESS : 0;
     for (int64_t j = 0; j < subspace->problem->count; j++) {
         double residual = subspace->norms[j];
         if (energies && energies[j] > 0)
@@ -126,7 +146,7 @@ static clustr_status correct(clustr_context *context, struct solve *solve, doubl
     struct subspace *subspace = &solve->subspace;
     struct correction *correction = &subspace->correction;
     const double last = last_value(subspace);
-    if (solve->steps > 0) /* the first values are only assumed */
+    if (solve->steps != solve->drawn_at)
         solve->least_last = fmin(solve->least_last, last);
     *excess = excess_error(solve, NULL);
     if (*excess <= 1)
@@ -179,7 +199,9 @@ static bool needs_refreshing(const struct solve *solve)
     const struct subspace *subspace = &solve->subspace;
     bool doubtful = subspace->laplacian.type == CLUSTR_FLOAT64;
     for (int64_t j = 0; j < subspace->problem->count; j++)
-        doubtful |= allowed_error(subspace, j) < FLOAT32_TOLERANCE * solve->earlier_values[j];
+        doubtful |= allowed_error(subspace, j) <
+                    fmax(FLOAT32_TOLERANCE * solve->earlier_values[j],
+                         FALL_ROUNDING * (solve->earlier_values[j] - subspace->values[j]));
     return doubtful && subspace->ritz.size > subspace->laplacian.width;
 }
 
@@ -239,8 +261,10 @@ static clustr_status iterate(clustr_context *context, struct solve *solve, bool 
 /* Each vertex has an equal share of each vector's mass. One draw gives four values of 16 bits. */
 static void randomise_rows(void *argument, struct span span)
 {
-    const struct subspace *subspace = argument;
+    const struct solve *solve = argument;
+    const struct subspace *subspace = &solve->subspace;
     const struct laplacian *laplacian = &subspace->laplacian;
+    const uint64_t key = subspace->problem->seed + (uint64_t)solve->steps; /* a new start differs */
     const int64_t width = laplacian->width;
     double batch[BATCH];
     int64_t filled = 0;
@@ -249,7 +273,7 @@ static void randomise_rows(void *argument, struct span span)
         const double scale = 0x1p-15 / sqrt(mass_of(subspace->problem, row));
         for (int64_t j = 0; j < width; j += 4) {
             const uint64_t place = (uint64_t)((laplacian->graph->first + row) * width + j);
-            const uint64_t bits = random_bits(subspace->problem->seed, place);
+            const uint64_t bits = random_bits(key, place);
             for (int i = 0; i < 4; i++)
                 batch[filled++] = j + i < subspace->active ? scale * (int16_t)(bits >> 16 * i) : 0;
             if (filled == BATCH || (row + 1 == span.end && j + 4 == width)) {
@@ -285,14 +309,15 @@ static clustr_status widen(clustr_context *context, const struct laplacian *lapl
 
 /* Random vectors have values near 1. Taking that as exact spares a product, and leaves the first
  * step just to make them orthonormal. */
-static clustr_status start_at_random(clustr_context *context, struct subspace *subspace)
+static clustr_status start_at_random(clustr_context *context, struct solve *solve)
 {
+    struct subspace *subspace = &solve->subspace;
     const struct laplacian *laplacian = &subspace->laplacian;
     const int64_t n = laplacian->graph->n;
     for (int64_t j = 0; j < subspace->active; j++)
         subspace->values[j] = 1;
     TRY(clu_zero(context, subspace->correction.r, n * (int64_t)row_bytes(laplacian)));
-    return clu_parallel(context, n, grain_for(laplacian->width), randomise_rows, subspace);
+    return clu_parallel(context, n, grain_for(laplacian->width), randomise_rows, solve);
 }
 
 /* For a subspace in float64. */
@@ -313,7 +338,8 @@ static clustr_status run(clustr_context *context, const struct eigenproblem *pro
     TRY(clu_subspace_create(context, problem, type, subspace));
     ALLOCATE(context, solve->energies, laplacian->width);
     ALLOCATE(context, solve->earlier_values, laplacian->width);
-    TRY(resumes ? start_from(context, pairs, subspace) : start_at_random(context, subspace));
+    solve->drawn_at = resumes ? -2 : solve->steps;
+    TRY(resumes ? start_from(context, pairs, subspace) : start_at_random(context, solve));
     TRY(iterate(context, solve, stalled));
     TRY(widen(context, laplacian, subspace->x, pairs->vectors));
     memcpy(pairs->values, subspace->values, (size_t)laplacian->width * sizeof *pairs->values);

@@ -116,6 +116,7 @@ static clustr_status solve(clustr_context *context, struct ritz *ritz)
     struct basis basis;
     struct symmetric shares;
     TRY(choose_basis(context, ritz, &basis));
+    ritz->dependent = basis.count < ritz->size / ritz->width * ritz->count;
     ritz->broke_down = basis.count < ritz->count;
     if (ritz->broke_down)
         return CLUSTR_OK;
@@ -147,14 +148,15 @@ clustr_status clu_rayleigh_ritz(clustr_context *context, struct ritz *ritz)
     memset(ritz->values, 0, (size_t)ritz->count * sizeof *ritz->values);
     memset(ritz->vectors, 0, (size_t)(ritz->size * ritz->width) * sizeof *ritz->vectors);
     ritz->beyond[0] = ritz->beyond[1] = 0;
-    ritz->broke_down = false;
+    ritz->dependent = ritz->broke_down = false;
     if (clu_rank(context) == 0)
         TRY(solve(context, ritz));
     clu_release(context, mark);
-    double facts[] = {ritz->beyond[0], ritz->beyond[1], ritz->broke_down};
+    double facts[] = {ritz->beyond[0], ritz->beyond[1], ritz->broke_down, ritz->dependent};
     TRY(clu_all_reduce_doubles(context, facts, COUNT_OF(facts), CLUSTR_REDUCE_SUM));
     memcpy(ritz->beyond, facts, sizeof ritz->beyond);
     ritz->broke_down = facts[2] > 0;
+    ritz->dependent = facts[3] > 0;
     TRY(clu_all_reduce_doubles(context, ritz->values, ritz->count, CLUSTR_REDUCE_SUM));
     return clu_all_reduce_doubles(context, ritz->vectors, ritz->size * ritz->width,
                                   CLUSTR_REDUCE_SUM);

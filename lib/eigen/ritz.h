@@ -17,6 +17,7 @@ struct ritz {
     double *values;   /* rising */
     double *vectors;  /* `size` rows of coefficients; the columns are orthonormal under M */
     double beyond[2]; /* the least and greatest of the other values, if there are any */
+    bool dependent;   /* more basis vectors were passed over than the zeros that pad a block */
     bool broke_down;  /* there are no such vectors, or some numbers were not finite */
 };
 

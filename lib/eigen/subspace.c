@@ -67,7 +67,6 @@ static clustr_status allocate_matrices(clustr_context *context, struct subspace 
     ALLOCATE(context, ritz->mass, PARTS * width * PARTS * width);
     ALLOCATE(context, ritz->values, width);
     ALLOCATE(context, ritz->vectors, width * PARTS * width);
-
     return CLUSTR_OK;
 }
 
@@ -142,15 +141,16 @@ static bool has_drifted(const struct subspace *subspace)
     return worst > subspace->ritz.independence;
 }
 
-/* Where the constant solution is to be left out, the part that is new is taken as if centred.
- * `means` gets what that subtracts. */
+/* Where the constant solution is to be left out, x and w are taken as if centred: x too, or what
+ * rounding leaves of a constant in it would grow. `means` gets what that subtracts. */
 static void find_means(const struct subspace *subspace, double *means)
 {
     const int64_t width = subspace->laplacian.width;
-    const int part = subspace->parts > W ? W : X;
-    const double *totals = sums_of(subspace, part == W ? X_WITH_W : X_WITH_X) + width * width;
-    for (int64_t j = 0; subspace->problem->tau == 0 && j < width; j++)
-        means[part * width + j] = totals[j] / subspace->volume;
+    for (int part = X; subspace->problem->tau == 0 && part < MIN(subspace->parts, P); part++) {
+        const double *totals = sums_of(subspace, part == W ? X_WITH_W : X_WITH_X) + width * width;
+        for (int64_t j = 0; j < width; j++)
+            means[part * width + j] = totals[j] / subspace->volume;
+    }
 }
 
 /* Of two mirrored entries it uses the one in the lower column, where the residual is smaller. */

@@ -229,11 +229,89 @@ static void the_block_solver_resolves_nearly_separate_cliques(void **state)
     clustr_context_destroy(context);
 }
 
+/* Every pair is joined, and `extra` more if it is in one of so many blocks. */
+static struct sample blocks_on_a_constant(uint64_t seed, int64_t n, int64_t blocks, double extra)
+{
+    struct sample sample = {0};
+    for (int64_t u = 0; u < n; u++)
+        for (int64_t v = u; v < n; v++)
+            add_edge(&sample, u, v,
+                     1 + extra * (random_below(seed, (uint64_t)u, blocks) ==
+                                  random_below(seed, (uint64_t)v, blocks)));
+    return sample;
+}
+
+static void a_few_eigenvalues_below_a_crowd_at_one(void **state)
+{
+    (void)state;
+    for (int64_t k = 2; k <= 20; k += 6)
+        check_all(blocks_on_a_constant(1, 300, 2, 5e-4), k);
+}
+
+/* Its steps soon work on rounding alone, in which the constant solution must not grow. */
+static void a_smooth_kernel_has_few_eigenvalues_below_one(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        struct sample sample = {0};
+        for (uint64_t u = 0; u < 65; u++)
+            for (uint64_t v = u; v < 65; v++)
+                add_edge(&sample, (int64_t)u, (int64_t)v,
+                         exp(-pow(random_unit(seed, u) - random_unit(seed, v), 2)));
+        check_all(sample, 12 + (int64_t)seed % 3 * 8);
+    }
+}
+
+/* Now and then the random start all but misses one of the four. */
+static void close_eigenvalues_far_below_a_crowd(void **state)
+{
+    (void)state;
+    const struct sample sample = blocks_on_a_constant(2, 160, 4, 1e6);
+    double *expected = dense_eigenvalues(sample, 4e6);
+    for (uint64_t seed = 0; seed < 100; seed++)
+        check_solver(sample, 2 + seed % 2 * 4, OPTIONS(.regularization = 4e6, .seed = seed),
+                     expected);
+    free(expected);
+    free(sample.edges);
+}
+
+/* On a kernel that is the identity but for a few pairs, it may start again inside a run. */
+static void arpack_repeats_itself(void **state)
+{
+    (void)state;
+    clustr_context *context = new_context(1, CLUSTR_ISA_BEST);
+    for (uint64_t seed = 0; seed < 12; seed++) {
+        const int64_t n = 330;
+        double *points = uniform_points(seed, n, 2);
+        struct sample sample = {0};
+        for (int64_t u = 0; u < n; u++)
+            for (int64_t v = u; v < n; v++) {
+                const double distance =
+                    hypot(points[2 * u] - points[2 * v], points[2 * u + 1] - points[2 * v + 1]);
+                add_edge(&sample, u, v, exp(-fmin(1900 * distance, 500)));
+            }
+        free(points);
+        const struct result first =
+            cluster(context, sample, 2, OPTIONS(.solver = CLUSTR_SOLVER_ARPACK));
+        const struct result again =
+            cluster(context, sample, 2, OPTIONS(.solver = CLUSTR_SOLVER_ARPACK));
+        assert_same_result(first, again, sample.n);
+        free_result(first);
+        free_result(again);
+        free(sample.edges);
+    }
+    clustr_context_destroy(context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_block_solver_resolves_nearly_separate_cliques),
         cmocka_unit_test(the_block_solver_resolves_kernels_of_heavy_tailed_points),
+        cmocka_unit_test(a_few_eigenvalues_below_a_crowd_at_one),
+        cmocka_unit_test(close_eigenvalues_far_below_a_crowd),
+        cmocka_unit_test(a_smooth_kernel_has_few_eigenvalues_below_one),
+        cmocka_unit_test(arpack_repeats_itself),
         cmocka_unit_test(repeated_eigenvalues_are_all_found),
         cmocka_unit_test(trees_and_barbells),
         cmocka_unit_test(weights_over_twelve_orders_of_magnitude),
