@@ -230,7 +230,7 @@ static int64_t add_rows(const struct contraction *job, int32_t group, double *re
             const int32_t other = groups.of[edges.ends[e]];
             touched[count] = other;
             count += !(sums[other] > 0);
-            sums[other] += MAX(weight_of(edges, e), DBL_MIN);
+            sums[other] += MAX(weight_of(edges, e), DBL_MIN); /* or a 0 would be listed twice */
         }
     }
     sums[group] = 0;
@@ -264,6 +264,14 @@ static void copy_draft(void *argument, struct span span)
     memcpy(coarse->weights + to, job->draft_weights + from, count * sizeof(double));
 }
 
+static int64_t longest_row(const struct contraction *job, int64_t group)
+{
+    int64_t entries = 0;
+    for (int32_t i = job->groups->starts[group]; i < job->groups->starts[group + 1]; i++)
+        entries += row_length(job->graph, job->groups->members[i]);
+    return MIN(entries, job->coarse->n + job->coarse->ghosts);
+}
+
 static clustr_status start_draft(clustr_context *context, struct contraction *job, int64_t grain)
 {
     const struct groups *groups = job->groups;
@@ -271,9 +279,8 @@ static clustr_status start_draft(clustr_context *context, struct contraction *jo
     ALLOCATE_ZEROS(context, job->draft_starts, spans + 1);
     for (int64_t span = 0; span < spans; span++) {
         int64_t room = 0;
-        const int32_t end = groups->starts[MIN(groups->count, (span + 1) * grain)];
-        for (int32_t i = groups->starts[span * grain]; i < end; i++)
-            room += row_length(job->graph, groups->members[i]);
+        for (int64_t group = span * grain; group < MIN(groups->count, (span + 1) * grain); group++)
+            room += longest_row(job, group);
         job->draft_starts[span + 1] = job->draft_starts[span] + room;
     }
     ALLOCATE(context, job->draft_columns, job->draft_starts[spans]);

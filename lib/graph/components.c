@@ -20,7 +20,7 @@ static inline int32_t visit(const struct graph *graph, int32_t *restrict order, 
 {
     if (head + 2 * LOOK_AHEAD < tail) {
         __builtin_prefetch(graph->offsets + order[head + 2 * LOOK_AHEAD]);
-        __builtin_prefetch(graph->columns + graph->offsets[order[head + LOOK_AHEAD]]);
+        __builtin_prefetch(edges_of(graph, order[head + LOOK_AHEAD]).ends);
     }
     const struct edges edges = edges_of(graph, order[head]);
     for (int64_t e = 0; e < edges.count; e++) {

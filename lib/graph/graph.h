@@ -24,10 +24,10 @@ struct graph {
     double *volumes;  /* the sum of the row, or of the rows that were merged into it */
 
     /* A complete graph is a dense matrix in one process. It is connected, but some of its weights
-     * may be 0. Its rows share one list of columns, and it may have `floats` for weights. */
+     * may be 0. Its rows share one list of columns, and it may have `floats` for weights. So
+     * read it by edges_of(). It is never placed, moved or cut into parts. */
     bool complete;
     const float *floats;
-    double evenness; /* its mean weight over its largest */
 
     bool shared;     /* among several ranks */
     int64_t *starts; /* the numbering, as from clu_number() */

@@ -143,7 +143,7 @@ static clustr_status build_from_dense(clustr_context *context, const void *input
                        view.total, view.d);
     enum fitness fitness;
     TRY(clu_graph_create(context, view.n, &made->graph));
-    TRY(clu_examine_table(context, &view, &made->graph, &fitness));
+    TRY(clu_examine_table(context, &view, made->graph.volumes, &fitness));
     if (fitness == UNFIT)
         return keep_nonzeros(context, view, &made->graph);
     return keep_all(context, view, fitness == FIT_AS_IT_LIES && made->options.lasting, made);

@@ -111,7 +111,7 @@ static int64_t add_links(const struct search *search, struct links links, int32_
         const int32_t cluster = edges.ends[e] == vertex ? loop : labels[edges.ends[e]];
         links.clusters[count] = cluster;
         count += !(links.weights[cluster] > 0);
-        links.weights[cluster] += MAX(weight_of(edges, e), DBL_MIN);
+        links.weights[cluster] += MAX(weight_of(edges, e), DBL_MIN); /* or a 0 is listed twice */
     }
     *inside = links.weights[own] - DBL_MIN;
     links.weights[own] = 0;

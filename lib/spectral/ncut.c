@@ -11,6 +11,7 @@ struct cutting {
     double *leaving; /* the weight from each vertex to other clusters */
 };
 
+/* For a graph that is not complete. */
 static double weight_leaving(struct edges edges, const int32_t *labels, int32_t own)
 {
     if (!edges.weights) {

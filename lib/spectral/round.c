@@ -19,8 +19,6 @@ enum {
 /* A cut within this factor of the least possible has missed no bottleneck, and has no ragged
  * boundary that moving whole regions would mend. */
 static const double TIGHT = 1.5;
-/* Nor has any cut of a complete graph that is this even: each vertex sees most of its cluster. */
-static const double EVEN = 0.08;
 /* A vertex is light if its volume is less than this share of the greatest. */
 static const double LIGHT = 1e-6;
 /* Of k-means, where refinement will follow and move the boundaries anyway. */
@@ -130,8 +128,8 @@ static clustr_status find_least_cut(clustr_context *context, const struct job *j
     TRY(round_first(context, job, group, partition));
     if (starts == 1) /* refinement can use the memory */
         clu_free(context, group->pairs.vectors);
-    const bool smooth = is_tight(group, partition) || graph->evenness >= EVEN;
-    TRY(clu_refine(context, graph, job->options.seed, smooth ? VERTICES : REGIONS, partition));
+    TRY(clu_refine(context, graph, job->options.seed,
+                   is_tight(group, partition) ? VERTICES : REGIONS, partition));
     for (int64_t start = 1; start < starts; start++) {
         struct partition trial;
         TRY(clu_copy_partition(context, graph, partition, &trial));

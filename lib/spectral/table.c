@@ -36,27 +36,24 @@ static void compare_bands(void *argument, struct span span)
 
 /* A vertex that is joined to all others shows that the graph is connected. */
 static enum fitness judge_rows(const struct examination *job, const struct view *view,
-                               struct graph *graph)
+                               double *volumes)
 {
     bool valid = true;
     bool has_hub = false;
     int64_t zeros = 0;
     double largest = 0;
-    double mean = 0;
     double least_volume = INFINITY;
     for (int64_t i = 0; i < job->n; i++) {
         const struct summary row = job->rows[i];
         valid &= row.sum > 0 && row.least >= 0 && row.largest <= MAX_AFFINITY;
         has_hub |= row.zeros == (view_at(view, i, i) == 0);
         zeros += row.zeros;
-        graph->volumes[i] = row.sum;
-        mean += row.sum / (double)(job->n * job->n);
+        volumes[i] = row.sum;
         largest = MAX(largest, row.largest);
         least_volume = MIN(least_volume, row.sum);
     }
     if (!valid || !has_hub || 2 * zeros > job->n * job->n)
         return UNFIT;
-    graph->evenness = mean / largest;
     return largest < MODERATE && largest * MODERATE > 1 && least_volume > LEAST_VOLUME
                ? FIT_AS_IT_LIES
                : FIT_TO_COPY;
@@ -74,8 +71,8 @@ static clustr_status find_asymmetry(clustr_context *context, struct examination 
     return CLUSTR_OK;
 }
 
-clustr_status clu_examine_table(clustr_context *context, const struct view *view,
-                                struct graph *graph, enum fitness *fitness)
+clustr_status clu_examine_table(clustr_context *context, const struct view *view, double *volumes,
+                                enum fitness *fitness)
 {
     const int64_t n = view->n;
     *fitness = UNFIT;
@@ -85,7 +82,7 @@ clustr_status clu_examine_table(clustr_context *context, const struct view *view
     struct examination job = {table_kernels(context->max_isa), reals_of(view), .n = n};
     ALLOCATE(context, job.rows, n);
     TRY(clu_parallel(context, n, grain_for(n / 4), summarise_rows, &job));
-    *fitness = judge_rows(&job, view, graph);
+    *fitness = judge_rows(&job, view, volumes);
     if (*fitness == UNFIT)
         return CLUSTR_OK;
     double asymmetry;

@@ -11,9 +11,9 @@ enum fitness {
     FIT_AS_IT_LIES
 };
 
-/* Unless the matrix is unfit, this sets the volumes and evenness of its new graph. */
-clustr_status clu_examine_table(clustr_context *context, const struct view *view,
-                                struct graph *graph, enum fitness *fitness);
+/* Unless the matrix is unfit, this sets `volumes` to the sums of its rows. */
+clustr_status clu_examine_table(clustr_context *context, const struct view *view, double *volumes,
+                                enum fitness *fitness);
 
 static inline struct reals reals_of(const struct view *view)
 {

@@ -127,7 +127,7 @@ static clustr_status place_vertices(clustr_context *context, struct scan *scan, 
     return clu_graph_share(context, scan->graph, scan->places, sizeof *scan->places);
 }
 
-/* The places of the vertex's cluster start at `first`. */
+/* For a graph that is not complete. The places of the vertex's cluster start at `first`. */
 static struct step step_along(const struct scan *scan, struct edges edges, int32_t first,
                               int32_t place)
 {
