@@ -1,7 +1,7 @@
 project(
   'libclustr',
   'c',
-  version: '0.1.0',
+  version: '1.0.0',
   license: 'BSD-3-Clause',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'optimization=3', 'debug=true', 'warning_level=2'],
