@@ -26,8 +26,8 @@ struct graph {
     /* A complete graph is a dense matrix in one process. It is connected, but some of its weights
      * may be 0. Its rows share one list of columns, and it may have `floats` for weights. So
      * read it by edges_of(). It is never placed, moved or cut into parts. */
-    bool complete;
     const float *floats;
+    bool complete;
 
     bool shared;     /* among several ranks */
     int64_t *starts; /* the numbering, as from clu_number() */

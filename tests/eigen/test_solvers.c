@@ -269,7 +269,7 @@ static void close_eigenvalues_far_below_a_crowd(void **state)
     const struct sample sample = blocks_on_a_constant(2, 160, 4, 1e6);
     double *expected = dense_eigenvalues(sample, 4e6);
     for (uint64_t seed = 0; seed < 100; seed++)
-        check_solver(sample, 2 + seed % 2 * 4, OPTIONS(.regularization = 4e6, .seed = seed),
+        check_solver(sample, seed % 2 ? 6 : 2, OPTIONS(.regularization = 4e6, .seed = seed),
                      expected);
     free(expected);
     free(sample.edges);
