@@ -150,6 +150,8 @@ static void watch_graphs(clustr_context *context, int64_t n, int64_t *labels, vo
         columns[i] = edges[i].v == edges[i].u ? 0 : edges[i].v;
     const clustr_csr csr =
         CLUSTR_INIT(clustr_csr, .rows = n, .offsets = offsets, .columns = columns);
+    for (int64_t i = 0; i < n; i++)
+        labels[i] = (int64_t)(scramble((uint64_t)i) / 2);
     clustr_graph *graphs[2] = {NULL};
     WATCH("mst_of_edges", clustr_mst_of_edges, edges, DEGREE * n, out, NULL);
     WATCH("mst_of_csr", clustr_mst_of_csr, &csr, out, NULL);

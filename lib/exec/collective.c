@@ -63,19 +63,11 @@ static clustr_status sizes_in_bytes(clustr_context *context, const int64_t *star
     return CLUSTR_OK;
 }
 
-static void copy_to_self(const void *items, size_t item_size, struct parcels to)
-{
-    if (to.starts[1] > 0)
-        memcpy(to.items, items, (size_t)to.starts[1] * item_size);
-}
-
 static clustr_status gather(clustr_context *context, const void *items, size_t item_size,
                             struct parcels all)
 {
-    if (clu_ranks(context) == 1) {
-        copy_to_self(items, item_size, all);
-        return CLUSTR_OK;
-    }
+    if (clu_ranks(context) == 1)
+        return clu_copy(context, all.items, items, all.starts[1] * (int64_t)item_size);
     const clustr_communicator *link = &context->communicator;
     int64_t *bytes;
     TRY(sizes_in_bytes(context, all.starts, item_size, &bytes));
@@ -88,10 +80,9 @@ static clustr_status gather(clustr_context *context, const void *items, size_t i
 clustr_status clu_exchange(clustr_context *context, struct parcels sent, size_t item_size,
                            struct parcels received)
 {
-    if (clu_ranks(context) == 1) {
-        copy_to_self(sent.items, item_size, received);
-        return CLUSTR_OK;
-    }
+    if (clu_ranks(context) == 1)
+        return clu_copy(context, received.items, sent.items,
+                        received.starts[1] * (int64_t)item_size);
     const clustr_communicator *link = &context->communicator;
     const uint64_t mark = clu_mark(context);
     int64_t *out;

@@ -73,8 +73,9 @@ clustr_status clu_end(clustr_context *context, clustr_status status);
         TRY(clu_zero(context, pointer, (count) * (int64_t)sizeof(__typeof__(*(pointer)))));        \
     } while (0)
 
-/* As memset, but on all threads, and so that the host can cancel. */
+/* As memset and memcpy, but on all threads, and so that the host can cancel. */
 clustr_status clu_zero(clustr_context *context, void *memory, int64_t bytes);
+clustr_status clu_copy(clustr_context *context, void *to, const void *from, int64_t bytes);
 
 /* Maps the pages of new scratch, and spoils its content. It comes before a scatter, whose first
  * span would otherwise wait for them all. */

@@ -79,11 +79,16 @@ static clustr_status grow_table(clustr_context *context, struct id_map *map)
     const int64_t old_size = old ? (int64_t)map->mask + 1 : 0;
     const int64_t size = MAX(FIRST_SLOTS, 2 * old_size);
     ALLOCATE(context, map->slots, size);
-    memset(map->slots, -1, (size_t)size * sizeof *map->slots);
+    for (int64_t i = 0; i < size; i++) {
+        TRY(heartbeat_at(context, i));
+        map->slots[i] = (struct keyed){-1, -1};
+    }
     map->mask = (uint64_t)size - 1;
-    for (int64_t i = 0; i < old_size; i++)
+    for (int64_t i = 0; i < old_size; i++) {
+        TRY(heartbeat_at(context, i));
         if (old[i].value >= 0)
             *slot_of(map, old[i].key) = old[i];
+    }
     clu_free(context, old);
     return CLUSTR_OK;
 }
@@ -112,11 +117,15 @@ static clustr_status map_by_hashing(clustr_context *context, struct id_list list
     TRY(allocate_ids(context, map));
     struct keyed *sorted;
     ALLOCATE(context, sorted, map->count);
-    for (int64_t place = 0; place <= (int64_t)map->mask; place++)
+    TRY(clu_touch(context, sorted, map->count * (int64_t)sizeof *sorted));
+    for (int64_t place = 0; place <= (int64_t)map->mask; place++) {
+        TRY(heartbeat_at(context, place));
         if (map->slots[place].value >= 0)
             sorted[map->slots[place].value] = (struct keyed){map->slots[place].key, place};
+    }
     TRY(clu_parallel_sort(context, sorted, map->count));
     for (int64_t i = 0; i < map->count; i++) {
+        TRY(heartbeat_at(context, i));
         map->ids[i] = sorted[i].key;
         map->slots[sorted[i].value].value = i;
     }

@@ -50,12 +50,14 @@ static clustr_status tally_own(clustr_context *context, const struct graph *grap
     struct cutting job = {graph, table_kernels(context->max_isa), labels, NULL};
     ALLOCATE(context, job.leaving, graph->n);
     TRY(clu_parallel(context, graph->n, row_grain(graph, 1), find_leaving, &job));
-    memset(tallies, 0, (size_t)k * sizeof *tallies);
-    for (int64_t i = 0; i < graph->n; i++)
+    TRY(clu_zero(context, tallies, k * (int64_t)sizeof *tallies));
+    for (int64_t i = 0; i < graph->n; i++) {
+        TRY(heartbeat_at(context, i));
         if (labels[i] >= 0) {
             tallies[labels[i]].cut += job.leaving[i];
             tallies[labels[i]].volume += graph->volumes[i];
         }
+    }
     clu_free(context, job.leaving);
     return CLUSTR_OK;
 }
@@ -105,12 +107,13 @@ static clustr_status tally_any_labels(clustr_context *context, const struct grap
     int32_t *indices;
     ALLOCATE(context, wide, count);
     ALLOCATE(context, indices, count);
-    for (int64_t i = 0; i < graph->n; i++)
-        wide[i] = labels[i];
+    TRY(clu_copy(context, wide, labels, graph->n * (int64_t)sizeof *wide));
     TRY(clu_graph_share(context, graph, wide, sizeof *wide));
     TRY(clu_id_map_create(context, plain_ids(wide, count), seen));
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count; i++) {
+        TRY(heartbeat_at(context, i));
         indices[i] = wide[i] < 0 ? -1 : index_of(seen, wide[i]);
+    }
     ALLOCATE(context, *tallies, seen->count);
     return tally_own(context, graph, indices, seen->count, *tallies);
 }
@@ -133,8 +136,10 @@ static clustr_status find_ncut(clustr_context *context, const clustr_graph *grap
     ALLOCATE_ZEROS(context, tallies, map.count);
     const struct tally *parts = all_tallies.items;
     for (int64_t i = 0; i < list.count; i++) {
-        tallies[index_of(&map, list.words[i])].cut += parts[i].cut;
-        tallies[index_of(&map, list.words[i])].volume += parts[i].volume;
+        TRY(heartbeat_at(context, i));
+        struct tally *tally = &tallies[index_of(&map, list.words[i])];
+        tally->cut += parts[i].cut;
+        tally->volume += parts[i].volume;
     }
     if (ncut)
         *ncut = ncut_of((struct partition){map.count, NULL, tallies});
