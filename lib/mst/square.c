@@ -5,6 +5,7 @@
 #include "mst/lines.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum {
     /* The halves are compared in squares of this side, so that columns are read from the cache. */
@@ -52,6 +53,17 @@ static bool halves_agree(const struct inspection *inspection, int64_t row, int64
     return true;
 }
 
+/* The rows of a square lie too far apart for the processor to foresee. */
+static inline __attribute__((always_inline)) void ask_for_row(const clustr_distances *matrix,
+                                                              int64_t row, int64_t begin)
+{
+    const int64_t size = matrix->type == CLUSTR_FLOAT32 ? sizeof(float) : sizeof(double);
+    const int64_t end = MIN(begin + SQUARE + 1, matrix->items);
+    for (int64_t column = begin; row < matrix->items && column < end; column += CACHE_LINE / size)
+        __builtin_prefetch((const char *)matrix->data +
+                           (row * matrix->row_stride + column * matrix->column_stride) * size);
+}
+
 static void inspect_band(void *argument, struct span span)
 {
     const struct inspection *inspection = argument;
@@ -59,9 +71,12 @@ static void inspect_band(void *argument, struct span span)
     struct pair *flaw = &inspection->flaws[span.index];
     flaw->row = -1;
     for (int64_t first = span.begin; first < n; first += SQUARE)
-        for (int64_t row = span.begin; row < span.end; row++)
+        for (int64_t row = span.begin; row < span.end; row++) {
+            ask_for_row(&inspection->matrix, row, first + SQUARE);
+            ask_for_row(&inspection->matrix, first + SQUARE + row - span.begin, span.begin);
             if (!halves_agree(inspection, row, MAX(first, row), MIN(first + SQUARE, n), flaw))
                 return;
+        }
 }
 
 static clustr_status name_flaw(clustr_context *context, const clustr_distances *matrix,
@@ -83,6 +98,10 @@ static clustr_status name_flaw(clustr_context *context, const clustr_distances *
 clustr_status clu_check_square(clustr_context *context, const clustr_distances *matrix)
 {
     struct inspection inspection = {*matrix, clu_typical_distance(matrix), NULL};
+    if (llabs(matrix->row_stride) < llabs(matrix->column_stride)) { /* the mirror image will do */
+        inspection.matrix.row_stride = matrix->column_stride;
+        inspection.matrix.column_stride = matrix->row_stride;
+    }
     const int64_t bands = divide_up(matrix->items, SQUARE);
     ALLOCATE(context, inspection.flaws, bands);
     TRY(clu_parallel(context, matrix->items, SQUARE, inspect_band, &inspection));
