@@ -81,6 +81,8 @@ class Family:
     has_peers: bool = True
     # False where a cap on the instruction set does not reach the job, or changes nothing.
     cappable: bool = True
+    # False where a job runs in a child process, whose memory is not seen.
+    shows_memory: bool = True
     # False where a peer's time counts whatever its score, and ours is held to the best of them.
     judges_peers: bool = True
     # A peer is stopped at this many times the fastest peer's time, and a second.

@@ -36,10 +36,10 @@ def _cells(family: Family, row: Row, also_isa: str) -> dict[str, str]:
         family.headings[1]: f"{rival_name or ''} {time_or_fault(rival)}".strip(),
         family.headings[2]: ratio(row.speedup()),
         f"with {also_isa}": ratio(row.speedup(CAPPED)) or row.outcomes.get(CAPPED, Outcome()).fault,
-        "peak MB": " / ".join(
-            f"{each.megabytes:.0f}" for each in (ours, rival) if each.megabytes is not None
-        ),
     }
+    if family.shows_memory:
+        peaks = (each.megabytes for each in (ours, rival))
+        cells["peak MB"] = " / ".join(f"{peak:.0f}" for peak in peaks if peak is not None)
     if family.shows_scores:
         cells[family.score_name] = score(ours.score)
         cells["best other's"] = score(min((x for x in scores if x is not None), default=None))

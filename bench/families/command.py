@@ -113,6 +113,7 @@ FAMILIES = [
         "inertia or NCut",
         [*cases(1_000_000, 100_000, 8), FORTRAN],
         cappable=False,
+        shows_memory=False,
     ),
     Family(
         "command-small",
@@ -120,5 +121,6 @@ FAMILIES = [
         "inertia or NCut",
         cases(150, 150, 3, small=True),
         cappable=False,
+        shows_memory=False,
     ),
 ]
