@@ -19,9 +19,12 @@ static void *default_allocate(void *user, size_t bytes)
 {
     (void)user;
 #ifdef MADV_HUGEPAGE
-    /* First touches of small pages would cost as much as a pass over the data. */
+    /* First touches of small pages would cost as much as a pass over the data. Even a quarter of a
+     * huge page takes longer in small ones than the whole does. */
     if (bytes >= HUGE_PAGE) {
         void *memory = NULL;
+        if (bytes % HUGE_PAGE > HUGE_PAGE / 4)
+            bytes += HUGE_PAGE - bytes % HUGE_PAGE;
         if (posix_memalign(&memory, HUGE_PAGE, bytes) != 0)
             return NULL;
         (void)madvise(memory, bytes, MADV_HUGEPAGE);
