@@ -184,6 +184,8 @@ SMALL = [
     *(small(f"uniform {shape(n, d)}", uniform(n, d)) for n, d in SMALL_SHAPES),
     small("clustered 500x10", clustered(500, 10)),
     small("uniform 100x5000", uniform(100, 5000)),
+    small("uniform 40x50k", uniform(40, 50_000)),
+    by_metric("nci60", inputs.real_points("nci60"), "correlation"),
     euclidean("uniform 2kx1000", uniform(2000, 1000), 1000),
     by_metric("clustered 400x30", clustered(400, 30), "correlation"),
     by_metric("uniform 1kx16", uniform(1000, 16), "cityblock"),

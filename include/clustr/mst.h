@@ -19,7 +19,7 @@ enum {
     CLUSTR_MST_TREE = 1,  /* Boruvka on a kd-tree: near-linear in few dimensions; not for Hamming */
     CLUSTR_MST_TILES = 2, /* Boruvka on tiles of all pairs: quadratic, in any dimension */
     CLUSTR_MST_DISC = 3,  /* DiSC: a tree for each pair of splits, then a K-way merge */
-    CLUSTR_MST_PRIM = 4   /* Prim on one thread: quadratic, and quickest for a few hundred rows */
+    CLUSTR_MST_PRIM = 4   /* Prim on every pair: quadratic, and quickest for a few hundred rows */
 };
 
 typedef struct clustr_mst_options {

@@ -3,6 +3,8 @@
 
 #include "exec/parallel.h"
 #include "kernels/search/frontier.h"
+#include "mst/distances.h"
+#include "points/pairs.h"
 
 enum {
     /* Up to so many rows, and so many values in all, the frontier stays in a near cache, and a
@@ -14,7 +16,8 @@ enum {
 
 bool clu_prim_wins(const struct cloud *cloud)
 {
-    return cloud->n <= MAX_PRIM_ROWS && cloud->n * cloud->d <= MAX_PRIM_VALUES;
+    return clu_has_few_long_rows(cloud) ||
+           (cloud->n <= MAX_PRIM_ROWS && cloud->n * cloud->d <= MAX_PRIM_VALUES);
 }
 
 static clustr_status start_frontier(clustr_context *context, const struct cloud *cloud,
@@ -73,9 +76,9 @@ static struct newcomer newcomer_of(const struct cloud *cloud, int64_t row)
                              beyond ? cloud->divide : cloud->n};
 }
 
-clustr_status clu_prim(clustr_context *context, const struct cloud *cloud, struct forest *forest)
+static clustr_status grow_by_frontier(clustr_context *context, const struct cloud *cloud,
+                                      struct forest *forest)
 {
-    const uint64_t mark = clu_mark(context);
     const struct frontier_kernels *kernels = frontier_kernels(context->max_isa);
     struct frontier frontier;
     int32_t *places;
@@ -99,6 +102,40 @@ clustr_status clu_prim(clustr_context *context, const struct cloud *cloud, struc
         newcomer = newcomer_of(cloud, row_at(&frontier, best));
         remove_place(&frontier, best);
     }
+    return CLUSTR_OK;
+}
+
+struct table {
+    int64_t n;
+    double *weights;
+};
+
+static double look_up_weight(void *user, int64_t u, int64_t v)
+{
+    const struct table *table = user;
+    return table->weights[u * table->n + v];
+}
+
+/* Without a divide the ids rise with the rows, so both break ties alike. */
+static clustr_status grow_by_table(clustr_context *context, const struct cloud *cloud,
+                                   struct forest *forest)
+{
+    struct table table = {.n = cloud->n};
+    const clustr_distances callback =
+        CLUSTR_INIT(clustr_distances, .items = cloud->n, .measure = look_up_weight, .user = &table);
+    struct keyed *edge = forest->edges + forest->count;
+    TRY(clu_weigh_pairs(context, cloud, &table.weights));
+    TRY(clu_span_callback(context, &callback, forest));
+    for (; edge < forest->edges + forest->count; edge++)
+        *edge = edge_of(cloud_id(cloud, edge_u(*edge)), cloud_id(cloud, edge_v(*edge)),
+                        edge_weight(*edge));
+    return CLUSTR_OK;
+}
+
+clustr_status clu_prim(clustr_context *context, const struct cloud *cloud, struct forest *forest)
+{
+    const uint64_t mark = clu_mark(context);
+    TRY((clu_has_few_long_rows(cloud) ? grow_by_table : grow_by_frontier)(context, cloud, forest));
     clu_release(context, mark);
     return CLUSTR_OK;
 }

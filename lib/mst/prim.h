@@ -7,7 +7,7 @@
 /* Whether there are so few pairs that weighing them all beats preparing any search. */
 bool clu_prim_wins(const struct cloud *cloud);
 
-/* Appends the cloud's tree to the forest, in any order. It runs on the calling thread alone. */
+/* Appends the cloud's tree to the forest, in any order. */
 clustr_status clu_prim(clustr_context *context, const struct cloud *cloud, struct forest *forest);
 
 #endif

@@ -60,21 +60,27 @@ struct copy {
 static void centre(double *row, int64_t d)
 {
     const double first = row[0];
-    double sum = 0;
-    for (int64_t j = 0; j < d; j++) {
-        row[j] -= first;
-        sum += row[j];
-    }
-    for (int64_t j = 0; j < d; j++)
-        row[j] -= sum / (double)d;
+    double stripes[CANONICAL_STRIPES] = {0};
+    int64_t j = 0;
+    for (; j + CANONICAL_STRIPES <= d; j += CANONICAL_STRIPES)
+        for (int stripe = 0; stripe < CANONICAL_STRIPES; stripe++)
+            stripes[stripe] += row[j + stripe] - first;
+    double sum = canonical_sum_of_stripes(stripes);
+    for (; j < d; j++)
+        sum += row[j] - first;
+    const double mean = sum / (double)d;
+    for (j = 0; j < d; j++)
+        row[j] = row[j] - first - mean;
 }
 
 /* The length or mean of a row near underflow would itself be rounded. */
-static void lift_tiny(double *row, const double *origin, int64_t d)
+static void lift_tiny(double *row, int64_t d)
 {
-    if (largest_size(row, origin, d) < 0x1p-900)
-        for (int64_t j = 0; j < d; j++)
-            row[j] *= 0x1p900;
+    for (int64_t j = 0; j < d; j++)
+        if (fabs(row[j]) >= 0x1p-900)
+            return;
+    for (int64_t j = 0; j < d; j++)
+        row[j] *= 0x1p900;
 }
 
 /* A row without a direction comes out as NaN. */
@@ -87,7 +93,7 @@ static void copy_rows(void *argument, struct span span)
         memmove(row, view_row(copy->view, i, row), (size_t)d * sizeof *row);
         if (!needs_unit_rows(copy->metric))
             continue;
-        lift_tiny(row, copy->origin, d);
+        lift_tiny(row, d);
         if (copy->metric == CLUSTR_CORRELATION)
             centre(row, d);
         const double length = canonical_distance(row, copy->origin, d);

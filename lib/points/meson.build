@@ -6,6 +6,7 @@ sources += files(
   'kd_tree.c',
   'method.c',
   'neighbours.c',
+  'pairs.c',
   'panels.c',
   'pivot_order.c',
   'tile_finder.c',

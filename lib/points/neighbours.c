@@ -4,6 +4,7 @@
 #include "points/distinct.h"
 #include "points/finder.h"
 #include "points/method.h"
+#include "points/pairs.h"
 
 /* Rows of `t` neighbours, each a row number of the cloud. */
 struct table {
@@ -165,6 +166,38 @@ static clustr_status search_distinct(clustr_context *context, const struct cloud
     return clu_parallel(context, kinds, grain_for(20 * table.t), expand_kinds, &expansion);
 }
 
+static clustr_status compare_all(clustr_context *context, const struct cloud *cloud,
+                                 struct table table)
+{
+    double *weights;
+    struct candidate *nearest;
+    TRY(clu_weigh_pairs(context, cloud, &weights));
+    ALLOCATE(context, nearest, table.t + 1);
+    for (int32_t row = 0; row < cloud->n; row++) {
+        TRY(clu_heartbeat(context));
+        for (int32_t count = 0; count < cloud->n - 1; count++) {
+            const int32_t other = count + (count >= row);
+            insert_candidate(nearest, MIN(count, table.t),
+                             (struct candidate){weights[row * cloud->n + other], other, other});
+        }
+        for (int64_t i = 0; i < table.t; i++) {
+            table.neighbours[row * table.t + i] = nearest[i].point;
+            table.distances[row * table.t + i] = nearest[i].weight;
+        }
+    }
+    return CLUSTR_OK;
+}
+
+static clustr_status find_neighbours(clustr_context *context, const struct cloud *cloud,
+                                     struct table table)
+{
+    if (clu_has_few_long_rows(cloud))
+        return compare_all(context, cloud, table);
+    bool repeats;
+    TRY(clu_has_many_repeats(context, cloud, &repeats));
+    return (repeats ? search_distinct : search_cloud)(context, cloud, table);
+}
+
 clustr_status clu_neighbours(clustr_context *context, const struct view *points, int64_t t,
                              int32_t *neighbours, double *distances)
 {
@@ -172,10 +205,8 @@ clustr_status clu_neighbours(clustr_context *context, const struct view *points,
     const bool was_alone = clu_set_alone(context, true);
     const struct table table = {t, neighbours, distances};
     struct cloud cloud;
-    bool repeats;
     TRY(clu_cloud_prepare(context, "points", points, CLUSTR_EUCLIDEAN, &cloud));
-    TRY(clu_has_many_repeats(context, &cloud, &repeats));
-    TRY(repeats ? search_distinct(context, &cloud, table) : search_cloud(context, &cloud, table));
+    TRY(find_neighbours(context, &cloud, table));
     clu_set_alone(context, was_alone);
     clu_release(context, mark);
     return CLUSTR_OK;

@@ -6,7 +6,7 @@
 
 enum {
     /* Past this, rounding in a float32 sum would leave too wide a margin. */
-    MAX_FLOAT32_COLUMNS = 1 << 16,
+    MAX_FLOAT32_COLUMNS = 1 << 15,
     /* Float32 coordinates are scaled to about this exponent: their squares still have a finite
      * sum, and distances a billion billion times smaller are still told apart. */
     FLOAT32_EXPONENT = 50

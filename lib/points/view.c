@@ -139,12 +139,13 @@ static bool combine_partials(const struct scan *scan, int64_t workers, struct ex
         const double *low = scan->partials + 3 * scan->width * worker;
         const double *high = low + scan->width;
         const double *poison = high + scan->width;
-        for (int64_t i = 0; i < scan->rows_at_once * d; i++) {
-            /* Adding zero removes the sign of a zero, which would depend on the schedule. */
-            extent.low[i % d] = MIN(extent.low[i % d], low[i] + 0.0);
-            extent.high[i % d] = MAX(extent.high[i % d], high[i] + 0.0);
-            good &= poison[i] == 0 && low[i] >= -MAX_MAGNITUDE && high[i] <= MAX_MAGNITUDE;
-        }
+        for (int64_t row = 0; row < scan->rows_at_once; row++, low += d, high += d, poison += d)
+            for (int64_t j = 0; j < d; j++) {
+                /* Adding zero removes the sign of a zero, which would depend on the schedule. */
+                extent.low[j] = MIN(extent.low[j], low[j] + 0.0);
+                extent.high[j] = MAX(extent.high[j], high[j] + 0.0);
+                good &= poison[j] == 0 && low[j] >= -MAX_MAGNITUDE && high[j] <= MAX_MAGNITUDE;
+            }
     }
     return good;
 }

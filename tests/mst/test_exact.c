@@ -15,12 +15,10 @@ static void assert_tree(struct sample sample, clustr_mst_options options, int va
     clustr_context_destroy(context);
 }
 
-static void check_seed(uint64_t seed)
+static void check_seed(uint64_t seed, int64_t n, int64_t d)
 {
     const enum flavour flavour = (enum flavour)(seed % FLAVOURS);
     const int64_t metric = seed % 2 ? CLUSTR_EUCLIDEAN : random_below(seed, 0, CLUSTR_HAMMING + 1);
-    const int64_t d = COLUMNS[random_below(seed, 1, COUNT_OF(COLUMNS))];
-    const int64_t n = 1 + random_below(seed, 2, seed % 5 == 0 ? 900 : 150);
     const struct sample sample =
         make_sample(flavour, seed, n, metric == CLUSTR_CORRELATION ? d + 1 : d);
     double *weights = weight_matrix(sample, metric);
@@ -48,7 +46,15 @@ static void agrees_with_prim(void **state)
     const char *asked = getenv("CLUSTR_TEST_SEEDS");
     const uint64_t seeds = asked ? strtoull(asked, NULL, 10) : 440;
     for (uint64_t seed = 0; seed < seeds; seed++)
-        check_seed(seed);
+        check_seed(seed, 1 + random_below(seed, 2, seed % 5 == 0 ? 900 : 150),
+                   COLUMNS[random_below(seed, 1, COUNT_OF(COLUMNS))]);
+}
+
+static void few_long_rows_agree_with_prim(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 6 * FLAVOURS; seed++)
+        check_seed(seed, 1 + random_below(seed, 2, 40), 250 + random_below(seed, 1, 400));
 }
 
 /* Large enough for many tasks, cells and sorting buckets. The two methods share no search code. */
@@ -130,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(agrees_with_prim),
+        cmocka_unit_test(few_long_rows_agree_with_prim),
         cmocka_unit_test(large_inputs_give_one_answer),
         cmocka_unit_test(blocks_give_the_same_tree),
         cmocka_unit_test(tiles_give_one_answer),

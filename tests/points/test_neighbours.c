@@ -19,8 +19,9 @@ static void agree_with_a_plain_search(void **state)
 {
     (void)state;
     for (uint64_t seed = 0; seed < 6 * FLAVOURS; seed++) {
-        const int64_t n = 2 + random_below(seed, 0, 600);
-        const int64_t d = 1 + random_below(seed, 1, 8);
+        const bool long_rows = seed / FLAVOURS % 3 == 0;
+        const int64_t n = 2 + random_below(seed, 0, long_rows ? 40 : 600);
+        const int64_t d = (long_rows ? 300 : 1) + random_below(seed, 1, 8);
         const int64_t t = 1 + random_below(seed, 2, MIN(n - 1, 20));
         const struct sample sample = make_sample((enum flavour)(seed % FLAVOURS), seed, n, d);
         const struct view view = view_of_doubles(sample.rows, n, d);

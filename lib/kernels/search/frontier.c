@@ -1,20 +1,6 @@
 #include "kernels/search/frontier.h"
 
-#include "kernels/canonical.h"
-#include "kernels/search/norms.h"
-
-INLINE vreal combine(enum norm norm, vreal a, vreal b)
-{
-    return norm == LARGEST_SIZE ? maximum(a, b) : a + b;
-}
-
-INLINE vreal add_unfused(enum norm norm, vreal total, const double *values, const double *row,
-                         int64_t j)
-{
-    const vreal a = load(values + j * FRONTIER_GROUP);
-    const vreal b = splat(row[j]);
-    return norm == SUM_OF_SQUARES ? total + (a - b) * (a - b) : add_column(norm, total, a, b);
-}
+#include "kernels/search/exact.h"
 
 /* Each lane adds up in the canonical order. */
 INLINE vreal canonical_totals(enum norm norm, const double *values, const double *row, int64_t d)
@@ -26,18 +12,13 @@ INLINE vreal canonical_totals(enum norm norm, const double *values, const double
         for (; j + CANONICAL_STRIPES <= d; j += CANONICAL_STRIPES) {
             UNROLL
             for (int i = 0; i < CANONICAL_STRIPES; i++)
-                stripes[i] = add_unfused(norm, stripes[i], values, row, j + i);
+                stripes[i] = add_exactly(norm, stripes[i], load(values + (j + i) * FRONTIER_GROUP),
+                                         splat(row[j + i]));
         }
-        UNROLL
-        for (int half = CANONICAL_STRIPES / 2; half > 0; half /= 2) {
-            UNROLL
-            for (int i = 0; i < half; i++)
-                stripes[i] = combine(norm, stripes[i], stripes[i + half]);
-        }
-        total = stripes[0];
+        total = total_of_stripes(norm, stripes);
     }
     for (; j < d; j++)
-        total = add_unfused(norm, total, values, row, j);
+        total = add_exactly(norm, total, load(values + j * FRONTIER_GROUP), splat(row[j]));
     return total;
 }
 
@@ -68,7 +49,7 @@ INLINE vreal weights_to(const struct frontier *frontier, enum norm norm, int64_t
     return if_less(rows, splat((double)newcomer->end), weights, splat(INFINITY));
 }
 
-INLINE int64_t relax_with(const struct frontier frontier, enum norm norm,
+INLINE int64_t relax_with(enum norm norm, const struct frontier frontier,
                           const struct newcomer newcomer, int32_t *places)
 {
     const vreal id = splat((double)newcomer.id);
@@ -96,16 +77,7 @@ INLINE int64_t relax_with(const struct frontier frontier, enum norm norm,
 static int64_t relax(const struct frontier *frontier, const struct newcomer *newcomer,
                      int32_t *places)
 {
-    switch (frontier->norm) {
-    case SUM_OF_SQUARES:
-        return relax_with(*frontier, SUM_OF_SQUARES, *newcomer, places);
-    case SUM_OF_SIZES:
-        return relax_with(*frontier, SUM_OF_SIZES, *newcomer, places);
-    case LARGEST_SIZE:
-        return relax_with(*frontier, LARGEST_SIZE, *newcomer, places);
-    default:
-        return relax_with(*frontier, COUNT_OF_NONZERO, *newcomer, places);
-    }
+    return WITH_NORM(frontier->norm, relax_with, *frontier, *newcomer, places);
 }
 
 const struct frontier_kernels KERNEL_TABLE(frontier) = {relax};

@@ -1,2 +1,2 @@
 kernel_sources += files('line.c', 'tile.c')
-double_kernel_sources += files('frontier.c', 'walk.c')
+double_kernel_sources += files('frontier.c', 'pairs.c', 'walk.c')

@@ -5,6 +5,13 @@
 #include "kernels/search/search.h"
 #include "kernels/simd.h"
 
+/* Calls function(norm, ...), with the norm a constant. */
+#define WITH_NORM(norm, function, ...)                                                             \
+    ((norm) == SUM_OF_SQUARES ? function(SUM_OF_SQUARES, __VA_ARGS__)                              \
+     : (norm) == SUM_OF_SIZES ? function(SUM_OF_SIZES, __VA_ARGS__)                                \
+     : (norm) == LARGEST_SIZE ? function(LARGEST_SIZE, __VA_ARGS__)                                \
+                              : function(COUNT_OF_NONZERO, __VA_ARGS__))
+
 INLINE vreal size_of(vreal difference)
 {
     return (vreal)((vint)difference & splat_int(BY_PRECISION(INT32_MAX, INT64_MAX)));

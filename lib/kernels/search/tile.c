@@ -76,7 +76,7 @@ INLINE void measure_patch(struct block *block, enum norm norm, int first_row, in
     }
 }
 
-INLINE double measure_with(struct block *block, enum norm norm)
+INLINE double measure_with(enum norm norm, struct block *block)
 {
     vreal overall = splat(INFINITY);
     for (int column = 0; column < PANEL; column += PATCH_VECTORS * LANES) {
@@ -93,16 +93,7 @@ INLINE double measure_with(struct block *block, enum norm norm)
 
 static double measure(struct block *block)
 {
-    switch (block->norm) {
-    case SUM_OF_SQUARES:
-        return measure_with(block, SUM_OF_SQUARES);
-    case SUM_OF_SIZES:
-        return measure_with(block, SUM_OF_SIZES);
-    case LARGEST_SIZE:
-        return measure_with(block, LARGEST_SIZE);
-    default:
-        return measure_with(block, COUNT_OF_NONZERO);
-    }
+    return WITH_NORM(block->norm, measure_with, block);
 }
 
 INLINE const real *row_of(const struct block *block, int row)
