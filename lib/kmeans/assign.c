@@ -1,8 +1,11 @@
 /* New points against centres that are already known. */
 #include "kmeans/assignment.h"
 #include "kmeans/direct.h"
+#include "kmeans/few.h"
 
 #include <clustr/kmeans.h>
+
+#include <math.h>
 
 struct query {
     struct view points, centers;
@@ -72,17 +75,50 @@ static clustr_status assign_by_sketches(clustr_context *context, const struct qu
     return clu_reader_check_if(context, &stream->reader, streaming.suspect);
 }
 
+/* *squares is NULL where another way must be taken. */
+static clustr_status try_few(clustr_context *context, const struct query *query,
+                             struct reader *reader, double **squares)
+{
+    *squares = NULL;
+    if (!are_few(query->points.n, query->centers.n))
+        return CLUSTR_OK;
+    TRY(clu_reader_open(context, "points", &query->points, query->metric, reader));
+    return clu_measure_few(context, reader, &query->centers, squares);
+}
+
+static void take_least(const struct query *query, const struct reader *reader,
+                       const double *squares, int64_t *labels)
+{
+    for (int64_t row = 0; row < query->points.n; row++, squares += query->centers.n) {
+        int64_t nearest = 0;
+        for (int64_t center = 1; center < query->centers.n; center++)
+            nearest = squares[center] < squares[nearest] ? center : nearest;
+        if (labels)
+            labels[row] = nearest;
+        if (query->distances)
+            query->distances[row] = sqrt(squares[nearest]);
+    }
+    if (query->distances)
+        to_metric(reader, query->distances, query->points.n);
+}
+
 static clustr_status assign(clustr_context *context, const struct query *query, int64_t *labels)
 {
     const int64_t k = query->centers.n;
-    if (!direct_is_faster(query->points.d, k))
-        return assign_by_sketches(context, query, labels);
     struct reader reader;
-    double *centers;
-    TRY(clu_reader_open(context, "points", &query->points, query->metric, &reader));
-    TRY(clu_read_centers(context, "centers", &query->centers, &reader, &centers));
-    TRY(clu_progress(context, "assigning the points", 0, 1));
-    return clu_assign_directly(context, &reader, centers, k, labels, query->distances);
+    if (direct_is_faster(query->points.d, k)) {
+        double *centers;
+        TRY(clu_reader_open(context, "points", &query->points, query->metric, &reader));
+        TRY(clu_read_centers(context, "centers", &query->centers, &reader, &centers));
+        TRY(clu_progress(context, "assigning the points", 0, 1));
+        return clu_assign_directly(context, &reader, centers, k, labels, query->distances);
+    }
+    double *squares;
+    TRY(try_few(context, query, &reader, &squares));
+    if (!squares)
+        return assign_by_sketches(context, query, labels);
+    take_least(query, &reader, squares, labels);
+    return CLUSTR_OK;
 }
 
 clustr_status clustr_kmeans_assign(clustr_context *context, const clustr_matrix *points,
@@ -150,6 +186,20 @@ static clustr_status make_table(clustr_context *context, const struct query *que
     return clu_reader_check_if(context, &tabling.reader, tabling.suspect);
 }
 
+static clustr_status measure(clustr_context *context, const struct query *query)
+{
+    struct reader reader;
+    double *squares;
+    TRY(try_few(context, query, &reader, &squares));
+    if (!squares)
+        return make_table(context, query);
+    const int64_t count = query->distances ? query->points.n * query->centers.n : 0;
+    for (int64_t i = 0; i < count; i++)
+        query->distances[i] = sqrt(squares[i]);
+    to_metric(&reader, query->distances, count);
+    return CLUSTR_OK;
+}
+
 clustr_status clustr_kmeans_distances(clustr_context *context, const clustr_matrix *points,
                                       const clustr_matrix *centers, int64_t metric,
                                       double *distances)
@@ -158,6 +208,6 @@ clustr_status clustr_kmeans_distances(clustr_context *context, const clustr_matr
     TRY(clu_begin(context, IN_THIS_PROCESS));
     clustr_status status = import_query(context, points, centers, &query);
     if (status == CLUSTR_OK && query.points.n > 0)
-        status = make_table(context, &query);
+        status = measure(context, &query);
     return clu_end(context, status);
 }

@@ -36,10 +36,9 @@ static clustr_status fetch(clustr_context *context, const struct reader *reader,
                            const int32_t *rows, struct sample *sample)
 {
     TRY(clu_reader_share(context, reader, rows, sample->count, sample->rows));
-    for (int64_t i = 0; i < sample->count * sample->d; i++)
-        if (!(fabs(sample->rows[i]) <= MAX_MAGNITUDE))
-            return clu_reader_check(context, reader);
-    return CLUSTR_OK;
+    return clu_are_good(sample->rows, sample->count * sample->d)
+               ? CLUSTR_OK
+               : clu_reader_check(context, reader);
 }
 
 static bool same_row(const double *a, const double *b, int64_t d)

@@ -4,6 +4,7 @@ sources += files(
   'dataset.c',
   'direct.c',
   'empty.c',
+  'few.c',
   'frame.c',
   'grouping.c',
   'kmeans.c',

@@ -129,26 +129,78 @@ clustr_status clu_reader_share(clustr_context *context, const struct reader *rea
     return clu_all_reduce(context, (int64_t *)out, count * d, CLUSTR_REDUCE_SUM);
 }
 
+static bool is_about_one(double length)
+{
+    return fabs(length - 1) <= 0x1p-46;
+}
+
 bool clu_normalize(const struct reader *reader, double *center)
 {
     const int64_t d = reader->view.d;
     const double length =
         length_of(reader, center, canonical_scaled_square(center, reader->zeros, d, 1));
-    if (length != 0 && fabs(length - 1) > 0x1p-46)
+    if (length != 0 && !is_about_one(length))
         for (int64_t j = 0; j < d; j++)
             center[j] = unit_value(center[j], length);
     return length != 0;
 }
 
+clustr_status clu_reader_open_centers(clustr_context *context, const struct view *view,
+                                      const struct reader *points, struct reader *reader)
+{
+    TRY(clu_reader_open(context, "centers", view,
+                        points->spherical ? CLUSTR_COSINE : CLUSTR_EUCLIDEAN, reader));
+    double *lengths = (double *)reader->source.lengths;
+    bool all_one = true;
+    for (int64_t row = 0; lengths && row < view->n; row++) {
+        lengths[row] = is_about_one(lengths[row]) ? 1 : lengths[row];
+        all_one &= lengths[row] == 1;
+    }
+    reader->source.lengths = all_one ? NULL : lengths;
+    return CLUSTR_OK;
+}
+
+bool clu_are_good(const double *values, int64_t count)
+{
+    const uint64_t limit = (uint64_t)double_to_ordered(MAX_MAGNITUDE);
+    uint64_t borrows = 0; /* by their bits, which vectorises and takes NaN for the largest */
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        borrows |= limit - (bits & INT64_MAX);
+    }
+    return borrows <= INT64_MAX;
+}
+
+struct copying {
+    struct source source;
+    const struct rows_kernels *kernels;
+    double *rows;
+    _Atomic bool suspect;
+};
+
+static void copy_centers(void *argument, struct span span)
+{
+    struct copying *copying = argument;
+    const int64_t count = span.end - span.begin;
+    double *rows = copying->rows + span.begin * copying->source.d;
+    copying->kernels->read(&copying->source, span.begin, count, rows);
+    if (!clu_are_good(rows, count * copying->source.d))
+        copying->suspect = true;
+}
+
 clustr_status clu_read_centers(clustr_context *context, const char *name, const struct view *view,
                                const struct reader *points, double **centers)
 {
-    const bool alone = clu_set_alone(context, true);
-    TRY(check_values(context, name, view));
-    clu_set_alone(context, alone);
-    const struct source source = source_of(view);
     ALLOCATE(context, *centers, view->n * view->d);
-    rows_kernels(context->max_isa, view->type)->read(&source, 0, view->n, *centers);
+    struct copying copying = {source_of(view), rows_kernels(context->max_isa, view->type), *centers,
+                              false};
+    TRY(clu_parallel(context, view->n, grain_for(view->d), copy_centers, &copying));
+    if (copying.suspect) {
+        const bool alone = clu_set_alone(context, true);
+        TRY(check_values(context, name, view));
+        clu_set_alone(context, alone);
+    }
     for (int64_t row = 0; points->spherical && row < view->n; row++)
         if (!clu_normalize(points, *centers + row * view->d))
             return refuse_zero_row(context, name, row);

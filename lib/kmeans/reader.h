@@ -44,6 +44,9 @@ static inline int64_t value_bytes(const struct reader *reader)
 clustr_status clu_reader_open(clustr_context *context, const char *name, const struct view *view,
                               int64_t metric, struct reader *reader);
 
+/* Whether all are finite, and within MAX_MAGNITUDE of zero. */
+bool clu_are_good(const double *values, int64_t count);
+
 /* Fails, naming the first value that is not finite or is too large. */
 clustr_status clu_reader_check(clustr_context *context, const struct reader *reader);
 
@@ -75,6 +78,10 @@ static inline void to_metric(const struct reader *reader, double *distances, int
  * scaled as by clu_normalize(). */
 clustr_status clu_read_centers(clustr_context *context, const char *name, const struct view *view,
                                const struct reader *points, double **centers);
+
+/* A reader that gives those same values without a copy, and checks no more than any reader. */
+clustr_status clu_reader_open_centers(clustr_context *context, const struct view *view,
+                                      const struct reader *points, struct reader *reader);
 
 /* Scales a centre to length 1, unless rounding alone keeps it from that: a centre that we returned
  * must stay as it is when it comes back. False for a centre of zeros. */

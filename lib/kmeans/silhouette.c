@@ -10,6 +10,7 @@
 #include "exec/sort.h"
 #include "kernels/canonical.h"
 #include "kmeans/reader.h"
+#include "points/pairs.h"
 
 #include <clustr/score.h>
 
@@ -186,6 +187,26 @@ static clustr_status measure_pairs(clustr_context *context, struct silhouette *s
     return meet_all(context, silhouette);
 }
 
+static clustr_status look_up_pairs(clustr_context *context, struct silhouette *silhouette)
+{
+    const int64_t n = silhouette->reader.view.n;
+    struct cloud cloud;
+    double *weights;
+    double *sorted;
+    TRY(clu_cloud_prepare(context, "points", &silhouette->reader.view, CLUSTR_EUCLIDEAN, &cloud));
+    TRY(clu_weigh_pairs(context, &cloud, &weights));
+    ALLOCATE_ZEROS(context, silhouette->running, n);
+    ALLOCATE(context, sorted, n);
+    for (int64_t i = 0; i < n; i++) {
+        TRY(clu_heartbeat(context));
+        for (int64_t j = 0; j < n; j++)
+            sorted[j] = weights[silhouette->order[i].value * n + silhouette->order[j].value];
+        silhouette->outside[i] = INFINITY;
+        add_distances(silhouette, (struct run){i, i + 1}, (struct run){0, n}, sorted, 0, 1);
+    }
+    return CLUSTR_OK;
+}
+
 struct summaries {
     const struct silhouette *silhouette;
     struct slabs means;
@@ -304,8 +325,12 @@ static clustr_status score(clustr_context *context, const clustr_matrix *points,
     TRY(sort_by_cluster(context, labels, &silhouette));
     ALLOCATE(context, silhouette.inside, view.n);
     ALLOCATE(context, silhouette.outside, view.n);
-    TRY(metric == CLUSTR_COSINE ? measure_means(context, &silhouette)
-                                : measure_pairs(context, &silhouette));
+    if (metric == CLUSTR_COSINE)
+        TRY(measure_means(context, &silhouette));
+    else if (clu_are_few_and_long(view.n, view.d))
+        TRY(look_up_pairs(context, &silhouette));
+    else
+        TRY(measure_pairs(context, &silhouette));
     return take_values(context, &silhouette, values, mean);
 }
 

@@ -16,7 +16,7 @@ enum {
 
 bool clu_prim_wins(const struct cloud *cloud)
 {
-    return clu_has_few_long_rows(cloud) ||
+    return has_few_long_rows(cloud) ||
            (cloud->n <= MAX_PRIM_ROWS && cloud->n * cloud->d <= MAX_PRIM_VALUES);
 }
 
@@ -135,7 +135,7 @@ static clustr_status grow_by_table(clustr_context *context, const struct cloud *
 clustr_status clu_prim(clustr_context *context, const struct cloud *cloud, struct forest *forest)
 {
     const uint64_t mark = clu_mark(context);
-    TRY((clu_has_few_long_rows(cloud) ? grow_by_table : grow_by_frontier)(context, cloud, forest));
+    TRY((has_few_long_rows(cloud) ? grow_by_table : grow_by_frontier)(context, cloud, forest));
     clu_release(context, mark);
     return CLUSTR_OK;
 }

@@ -191,7 +191,7 @@ static clustr_status compare_all(clustr_context *context, const struct cloud *cl
 static clustr_status find_neighbours(clustr_context *context, const struct cloud *cloud,
                                      struct table table)
 {
-    if (clu_has_few_long_rows(cloud))
+    if (has_few_long_rows(cloud))
         return compare_all(context, cloud, table);
     bool repeats;
     TRY(clu_has_many_repeats(context, cloud, &repeats));

@@ -12,10 +12,9 @@ enum {
     COLUMNS_PER_ROW = 128
 };
 
-bool clu_has_few_long_rows(const struct cloud *cloud)
+bool clu_are_few_and_long(int64_t n, int64_t d)
 {
-    return !cloud->divide && cloud->d >= MIN_LONG_COLUMNS &&
-           cloud->n <= FEW_ROWS + cloud->d / COLUMNS_PER_ROW;
+    return d >= MIN_LONG_COLUMNS && n <= FEW_ROWS + d / COLUMNS_PER_ROW;
 }
 
 struct weighing {

@@ -110,6 +110,7 @@ static void bad_queries(void **state)
 {
     (void)state;
     const double bad[] = {1, INFINITY};
+    const double huge[] = {1, 2e300, 3, 2e300};
     const struct {
         clustr_matrix points, centers;
         int64_t metric;
@@ -119,6 +120,7 @@ static void bad_queries(void **state)
         {matrix_of(POINTS, 4, 2), matrix_of(POINTS, 2, 3), 0, "2 columns, but centers has 3"},
         {matrix_of(POINTS, 4, 2), matrix_of(bad, 1, 2), 0, "centers has inf in row 0, column 1"},
         {matrix_of(bad, 1, 2), matrix_of(POINTS, 4, 2), 0, "points has inf in row 0, column 1"},
+        {matrix_of(huge, 1, 2), matrix_of(huge + 2, 1, 2), 0, "has 2e+300 in row 0, column 1"},
         {matrix_of(POINTS, 4, 2), matrix_of(POINTS, 4, 2), -1, "metric is -1"},
     };
     clustr_context *context = new_context(1, CLUSTR_ISA_BEST);

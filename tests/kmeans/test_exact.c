@@ -185,6 +185,45 @@ static void new_points_get_the_nearest_centre(void **state)
     }
 }
 
+/* A few points take another way than many. The centres are of length 1 in some cases. */
+static void a_few_points_get_what_they_get_among_many(void **state)
+{
+    (void)state;
+    enum {
+        N = 400,
+        D = 43,
+        K = 40
+    };
+    for (uint64_t seed = 0; seed < 3 * AWKWARDNESSES; seed++) {
+        const bool spherical = seed % 3 == 0;
+        const int64_t metric = spherical ? CLUSTR_COSINE : CLUSTR_EUCLIDEAN;
+        const int64_t k = 4 + random_below(seed, 0, K - 3);
+        const int64_t few = 1 + random_below(seed, 1, 12);
+        double *points =
+            awkward_points(spherical ? MIXED_ROWS : (enum awkwardness)(seed / 3), seed, N + K, D);
+        clustr_matrix matrix = matrix_of(points, N, D);
+        const struct fit fit =
+            fit_points(NULL, matrix, k, OPTIONS(.metric = metric, .max_steps = 1));
+        const clustr_matrix centers = matrix_of(seed % 2 ? fit.centers : points + N * D, k, D);
+        static int64_t labels[2][N];
+        static double nearest[2][N];
+        static double table[2][N * K];
+        clustr_context *context = context_for(seed);
+        for (int i = 0; i < 2; i++, matrix.rows = few) {
+            assert_ok(context, clustr_kmeans_assign(context, &matrix, &centers, metric, labels[i],
+                                                    nearest[i]));
+            assert_ok(context,
+                      clustr_kmeans_distances(context, &matrix, &centers, metric, table[i]));
+        }
+        assert_memory_equal(labels[0], labels[1], (size_t)few * sizeof(int64_t));
+        assert_memory_equal(nearest[0], nearest[1], (size_t)few * sizeof(double));
+        assert_memory_equal(table[0], table[1], (size_t)(few * k) * sizeof(double));
+        clustr_context_destroy(context);
+        free_fit(fit);
+        free(points);
+    }
+}
+
 static void whole_weights_are_repeated_rows(void **state)
 {
     (void)state;
@@ -277,6 +316,7 @@ int main(void)
         cmocka_unit_test(whole_runs_end_consistent),
         cmocka_unit_test(long_runs_match_plain_lloyd),
         cmocka_unit_test(new_points_get_the_nearest_centre),
+        cmocka_unit_test(a_few_points_get_what_they_get_among_many),
         cmocka_unit_test(whole_weights_are_repeated_rows),
         cmocka_unit_test(spherical_goes_by_direction),
     };

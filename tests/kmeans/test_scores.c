@@ -50,7 +50,7 @@ static void silhouette_by_its_definition(void **state)
                 ? CLUSTR_COSINE
                 : CLUSTR_EUCLIDEAN;
         const int64_t n = 3 + random_below(seed, 0, 150);
-        const int64_t d = 2 + random_below(seed, 1, seed % 3 ? 50 : 6);
+        const int64_t d = (seed % 4 ? 2 : 260) + random_below(seed, 1, seed % 3 ? 50 : 6);
         if (kind == SUBNORMAL)
             continue; /* its distances have only a few digits */
         double *points = awkward_points(kind, seed, n, d);
