@@ -1,6 +1,7 @@
 """What users call after k-means: new points against the centres, and scores of a labelling."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -68,6 +69,17 @@ def against_centres(problem: Problem, method: str, others: dict[str, Contender])
 def predict(problem: Problem) -> Case:
     others: dict[str, Contender] = {"intelex": partial(intelex, method="predict"), "faiss": faiss}
     return against_centres(problem, "predict", others)
+
+
+def queries(n: int, d: int, k: int) -> Case:
+    """Fewer points than centres."""
+
+    def make(source: Source) -> Data:
+        rows = source.random().standard_normal((n + k, d), np.float32)
+        return {"X": rows[:n], "start": rows[n:]}
+
+    problem = Problem(f"{inputs.shape(n, d)} float32", make, k)
+    return replace(predict(problem), make=make)
 
 
 def transform(problem: Problem) -> Case:
@@ -139,7 +151,14 @@ CASES = [
     rand(1_000_000, 20),
     rand(1_000_000, 100_000),
 ]
-SMALL = [predict(TINY), transform(TINY), silhouette(200, 10, np.float64), rand(200, 5)]
+SMALL = [
+    predict(TINY),
+    *(queries(n, 768, 1024) for n in (1, 30)),
+    transform(TINY),
+    silhouette(200, 10, np.float64),
+    silhouette(100, 10_000, np.float64),
+    rand(200, 5),
+]
 
 FAMILIES = [
     Family("kmeans-calls", "New points and scores", "figure", CASES),

@@ -109,6 +109,7 @@ CASES = [
     neighbours(300_000, 2),
     neighbours(50_000, 8),
     neighbours(10_000, 128),
+    neighbours(1000, 10_000),
     embedding("cora", 7, mesh=False),
     embedding("ca-condmat", 16, mesh=False),
     embedding("4elt", 4, mesh=True),
