@@ -64,8 +64,10 @@ class Worker:
                 raise self._death()
 
     def send(self, message: object) -> None:
+        """A process that has died since its last turn is reported by receive()."""
         for link in self.links:
-            link.send(message)
+            with suppress(ConnectionError):
+                link.send(message)
 
     def receive(self, seconds: float) -> list[Any]:
         """A message from each rank."""
