@@ -6,6 +6,13 @@
 #include "points/method.h"
 #include "points/pairs.h"
 
+/* The filter's margin widens with the columns, and leaves the end of a list uncertain. A spare
+ * place costs one distance, and a list that falls short a search of its own. */
+enum {
+    COLUMNS_PER_SPARE = 512,
+    MAX_SPARES = 24
+};
+
 /* Rows of `t` neighbours, each a row number of the cloud. */
 struct table {
     int64_t t;
@@ -87,7 +94,8 @@ static clustr_status search_cloud(clustr_context *context, const struct cloud *c
     int64_t method;
     struct finder *finder;
     TRY(clu_choose_method(context, cloud, cloud->n, &method));
-    TRY(clu_finder_create(context, cloud, method, (int)round_up(table.t + 1, KEY_GROUP), &finder));
+    const int64_t places = table.t + 1 + MIN(cloud->d / COLUMNS_PER_SPARE, MAX_SPARES);
+    TRY(clu_finder_create(context, cloud, method, (int)round_up(places, KEY_GROUP), &finder));
     struct search search = {finder, table, NULL};
     ALLOCATE(context, search.singletons, cloud->n);
     for (int32_t point = 0; point < cloud->n; point++)
