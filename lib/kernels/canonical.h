@@ -41,13 +41,19 @@ canonical_scaled_square(const double *a, const double *b, int64_t d, double scal
     return sum;
 }
 
+/* 1 if a square at scale 1 can be trusted, or else a better scale. */
+static inline double scale_to_retry(double square)
+{
+    return square < CANONICAL_LEAST_SQUARE ? 0x1p600 : square < INFINITY ? 1 : 0x1p-600;
+}
+
 /* The Euclidean distance, right at any scale. It is zero only between equal rows. */
 static inline double canonical_distance(const double *a, const double *b, int64_t d)
 {
     const double square = canonical_scaled_square(a, b, d, 1);
-    if (square >= CANONICAL_LEAST_SQUARE && square < INFINITY)
+    const double scale = scale_to_retry(square);
+    if (scale == 1)
         return sqrt(square);
-    const double scale = square < 1 ? 0x1p600 : 0x1p-600;
     return sqrt(canonical_scaled_square(a, b, d, scale)) / scale;
 }
 

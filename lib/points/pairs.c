@@ -36,7 +36,7 @@ static double weight_of_total(const struct cloud *cloud, int64_t u, int64_t v, d
 {
     if (cloud->metric != CLUSTR_EUCLIDEAN)
         return total / divisor_of(cloud->metric, cloud->d);
-    return u == v || (total >= CANONICAL_LEAST_SQUARE && total < INFINITY)
+    return u == v || scale_to_retry(total) == 1
                ? sqrt(total)
                : canonical_distance(cloud_row(cloud, u), cloud_row(cloud, v), cloud->d);
 }

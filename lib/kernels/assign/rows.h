@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "kernels/assign/dense.h"
 #include "kernels/assign/sketch.h"
+#include "kernels/canonical.h"
 #include "kernels/dispatch.h"
 
 enum {
@@ -33,12 +34,6 @@ struct source {
 static inline double unit_value(double value, double length)
 {
     return value * (length < 0 ? -TINY_ROW_LIFT : 1) / length;
-}
-
-/* As in canonical_distance(): 1 if a square at scale 1 can be trusted, or else a better scale. */
-static inline double scale_to_retry(double square)
-{
-    return square < 0x1p-900 ? 0x1p600 : square < __builtin_inf() ? 1 : 0x1p-600;
 }
 
 static inline double weight_of(const struct source *source, int64_t row)
