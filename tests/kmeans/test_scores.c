@@ -43,14 +43,15 @@ static void silhouette_by_its_definition(void **state)
 {
     (void)state;
     static const int64_t names[CLUSTERS] = {INT64_MAX, -1, 0, 7, INT64_MIN};
-    for (uint64_t seed = 0; seed < 3 * AWKWARDNESSES; seed++) {
+    for (uint64_t seed = 0; seed < 4 * AWKWARDNESSES; seed++) {
         const enum awkwardness kind = (enum awkwardness)(seed % AWKWARDNESSES);
         const int64_t metric =
             (kind == PLAIN || kind == CLUSTERED || kind == MIXED_ROWS) && seed >= AWKWARDNESSES
                 ? CLUSTR_COSINE
                 : CLUSTR_EUCLIDEAN;
         const int64_t n = 3 + random_below(seed, 0, 150);
-        const int64_t d = (seed % 4 ? 2 : 260) + random_below(seed, 1, seed % 3 ? 50 : 6);
+        const int64_t d =
+            (seed < 3 * AWKWARDNESSES ? 2 : 260) + random_below(seed, 1, seed % 3 ? 50 : 6);
         if (kind == SUBNORMAL)
             continue; /* its distances have only a few digits */
         double *points = awkward_points(kind, seed, n, d);

@@ -18,8 +18,8 @@ static void check_row(double *weights, int64_t n, int64_t row, int64_t t, const 
 static void agree_with_a_plain_search(void **state)
 {
     (void)state;
-    for (uint64_t seed = 0; seed < 6 * FLAVOURS; seed++) {
-        const bool long_rows = seed / FLAVOURS % 3 == 0;
+    for (uint64_t seed = 0; seed < 8 * FLAVOURS; seed++) {
+        const bool long_rows = seed >= 6 * FLAVOURS;
         const int64_t n = 2 + random_below(seed, 0, long_rows ? 40 : 600);
         const int64_t d = (long_rows ? 300 : 1) + random_below(seed, 1, 8);
         const int64_t t = 1 + random_below(seed, 2, MIN(n - 1, 20));
